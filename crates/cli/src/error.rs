@@ -1,0 +1,122 @@
+//! The one error type of both programs: what failed, why, and what to do next.
+
+use std::fmt::{self, Display};
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+/// The result of anything that a command does.
+pub type Result<T = ()> = std::result::Result<T, Error>;
+
+/// A failure, worded for the person at the terminal.
+#[derive(Debug, Clone)]
+pub struct Error {
+    what: String,
+    cause: Option<String>,
+    fix: Option<String>,
+}
+
+impl Error {
+    /// Says what failed, and on which value.
+    pub fn new(what: impl Display) -> Self {
+        Self {
+            what: what.to_string(),
+            cause: None,
+            fix: None,
+        }
+    }
+
+    /// Says why.
+    #[must_use]
+    pub fn cause(mut self, cause: impl Display) -> Self {
+        self.cause = Some(cause.to_string());
+        self
+    }
+
+    /// Says what to do next. Commands go on lines of their own.
+    #[must_use]
+    pub fn fix(mut self, fix: impl Display) -> Self {
+        self.fix = Some(fix.to_string());
+        self
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.what)?;
+        for (label, text) in [("cause:", &self.cause), ("fix:", &self.fix)] {
+            if let Some(text) = text {
+                let text = text.trim_end().replace('\n', "\n         ");
+                write!(f, "\n  {label:<6} {text}")?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Turns a library's error into the cause of an [`Error`].
+pub trait Context<T> {
+    /// Says what failed; the original error becomes the cause.
+    fn context(self, what: impl Display) -> Result<T>;
+}
+
+impl<T, E: Display> Context<T> for std::result::Result<T, E> {
+    fn context(self, what: impl Display) -> Result<T> {
+        self.map_err(|cause| Error::new(what).cause(cause))
+    }
+}
+
+/// Adds a remedy to a failed [`Result`].
+pub trait Remedy {
+    /// Says what to do next, if this is an error.
+    #[must_use]
+    fn fix(self, fix: impl Display) -> Self;
+}
+
+impl<T> Remedy for Result<T> {
+    fn fix(self, fix: impl Display) -> Self {
+        self.map_err(|error| error.fix(fix))
+    }
+}
+
+/// Writes a command's result to standard output.
+///
+/// Unlike `print!`, this does not panic when the reader has gone, as `head` does.
+pub fn print(text: impl Display) -> Result {
+    let mut out = io::stdout().lock();
+    match write!(out, "{text}").and_then(|()| out.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write to standard output"),
+    }
+}
+
+/// Reports a failure on standard error, and picks the exit code.
+pub(crate) fn exit_code(result: Result) -> ExitCode {
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            // With standard error closed, the exit code is all that can be said.
+            let _ = writeln!(io::stderr(), "error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cause_and_fix_line_up_under_the_headline() {
+        let failed: Result = Err("no such file").context("cannot read a.toml");
+        let error = failed.fix("create it:\n  touch a.toml").unwrap_err();
+        let lines = [
+            "cannot read a.toml",
+            "  cause: no such file",
+            "  fix:   create it:",
+            "           touch a.toml",
+        ];
+        assert_eq!(error.to_string(), lines.join("\n"));
+    }
+}

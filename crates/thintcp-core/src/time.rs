@@ -22,6 +22,11 @@ impl Instant {
     pub const fn as_nanos(self) -> u64 {
         self.0
     }
+
+    /// Whole milliseconds since the origin: the resolution of TCP timestamps.
+    pub(crate) const fn tick(self) -> u64 {
+        self.0 / 1_000_000
+    }
 }
 
 impl Add<Duration> for Instant {

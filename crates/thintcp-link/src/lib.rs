@@ -1,0 +1,40 @@
+//! One direction of a network link: its queue, rate, delay and loss.
+//!
+//! A [`Link`] reads no clock and does no I/O, so the simulator, the live
+//! emulator and the in-memory device all impair packets in the same way. The
+//! same seed and the same calls give the same result.
+//!
+//! A packet first waits in the [`Queue`], then takes its time on the wire,
+//! where it may be lost or corrupted, and then travels for the delay.
+//!
+//! ```
+//! use std::time::Duration;
+//! use thintcp_core::Instant;
+//! use thintcp_link::{Link, LinkConfig};
+//!
+//! let mut config = LinkConfig::default();
+//! config.delay = Duration::from_millis(65);
+//! let mut link = Link::new(config, 1)?;
+//!
+//! link.send(Instant::ZERO, b"any IP packet".to_vec());
+//! assert_eq!(link.receive(Instant::ZERO), None);
+//!
+//! let arrival = link.next_deadline().unwrap();
+//! assert_eq!(arrival - Instant::ZERO, Duration::from_millis(65));
+//! assert_eq!(link.receive(arrival).unwrap(), b"any IP packet");
+//! # Ok::<(), thintcp_link::ConfigError>(())
+//! ```
+
+mod codel;
+mod config;
+mod link;
+mod loss;
+mod queue;
+mod red;
+mod stats;
+mod summary;
+
+pub use config::{ConfigError, Discipline, LinkConfig, Loss, Queue};
+pub use link::Link;
+pub use stats::{DropCause, Dropped, LinkStats};
+pub use summary::Summary;

@@ -1,0 +1,192 @@
+//! Queue, wire and delay, put together.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use fastrand::Rng;
+use thintcp_core::{Instant, router};
+
+use crate::loss::{LossProcess, chance};
+use crate::queue::Backlog;
+use crate::stats::Ledger;
+use crate::summary::carries_data;
+use crate::{ConfigError, DropCause, Dropped, LinkConfig, LinkStats, Summary};
+
+/// One direction of a link. Times given to it must not go backwards.
+#[derive(Debug)]
+pub struct Link {
+    config: LinkConfig,
+    rng: Rng,
+    backlog: Backlog,
+    loss: LossProcess,
+    ledger: Ledger,
+    wire_free_at: Instant,
+    /// The arrival time of the last packet that keeps its place in line.
+    last_in_order: Instant,
+    /// Packets under way, by arrival time.
+    travelling: VecDeque<(Instant, Vec<u8>)>,
+}
+
+impl Link {
+    /// An empty link, whose random choices follow from `seed`.
+    pub fn new(config: LinkConfig, seed: u64) -> Result<Self, ConfigError> {
+        config.validate()?;
+        Ok(Self {
+            rng: Rng::with_seed(seed).fork(),
+            backlog: Backlog::new(&config.queue),
+            loss: LossProcess::new(config.loss.clone()),
+            ledger: Ledger {
+                stats: LinkStats::default(),
+                kept: config.keep_dropped.then(VecDeque::new),
+            },
+            wire_free_at: Instant::ZERO,
+            last_in_order: Instant::ZERO,
+            travelling: VecDeque::new(),
+            config,
+        })
+    }
+
+    /// Gives the link an IP packet.
+    ///
+    /// If it exceeds the MTU, this returns the ICMP error to hand back to the
+    /// sender. The error comes from the packet's destination address.
+    pub fn send(&mut self, now: Instant, packet: Vec<u8>) -> Option<Vec<u8>> {
+        self.ledger.offered(&packet);
+        if let Some(mtu) = self.config.mtu.filter(|&mtu| packet.len() > mtu.into()) {
+            let answer = Summary::of(&packet)
+                .filter(|_| !self.config.black_hole)
+                .and_then(|summary| router::packet_too_big(&packet, summary.destination.ip(), mtu));
+            self.ledger.drop(now, DropCause::TooBig, packet);
+            return answer;
+        }
+        let Some(rate) = self.config.rate else {
+            self.transmit(now, packet);
+            return None;
+        };
+        self.serve_queue(now);
+        let idle_bits = (now - self.wire_free_at).as_secs_f64() * rate as f64;
+        let idle_packets = idle_bits / (8 * packet.len().max(1)) as f64;
+        self.backlog
+            .push(now, packet, idle_packets, &mut self.rng, &mut self.ledger);
+        self.serve_queue(now);
+        let longest = &mut self.ledger.stats.longest_queue;
+        *longest = self.backlog.len().max(*longest);
+        None
+    }
+
+    /// The next packet that has reached the far end by `now`.
+    pub fn receive(&mut self, now: Instant) -> Option<Vec<u8>> {
+        self.serve_queue(now);
+        if self.travelling.front()?.0 > now {
+            return None;
+        }
+        self.ledger.stats.delivered += 1;
+        self.travelling.pop_front().map(|(_, packet)| packet)
+    }
+
+    /// When to call [`receive`](Self::receive) next. It may be early, but is
+    /// never late; `None` means that the link is empty.
+    pub fn next_deadline(&self) -> Option<Instant> {
+        let travelling = self.travelling.front().map(|(arrival, _)| *arrival);
+        if self.backlog.len() == 0 {
+            return travelling;
+        }
+        let queued = self.wire_free_at + (self.config.delay - self.config.jitter);
+        Some(travelling.map_or(queued, |arrival| arrival.min(queued)))
+    }
+
+    /// How many packets wait for the wire at `now`.
+    pub fn queue_len(&mut self, now: Instant) -> usize {
+        self.serve_queue(now);
+        self.backlog.len()
+    }
+
+    /// The oldest dropped packet not yet taken, under [`LinkConfig::keep_dropped`].
+    pub fn take_dropped(&mut self) -> Option<Dropped> {
+        self.ledger.kept.as_mut()?.pop_front()
+    }
+
+    /// The counters.
+    pub fn stats(&self) -> LinkStats {
+        self.ledger.stats
+    }
+
+    /// The settings.
+    pub fn config(&self) -> &LinkConfig {
+        &self.config
+    }
+
+    /// Catches up with all that the wire did until `now`, each packet at its
+    /// own time, so that a caller who comes late changes nothing.
+    fn serve_queue(&mut self, now: Instant) {
+        while self.wire_free_at <= now
+            && let Some(since) = self.backlog.oldest()
+        {
+            let start = self.wire_free_at.max(since);
+            if let Some(packet) = self.backlog.pop(start, &mut self.ledger) {
+                self.wire_free_at = start + self.time_on_wire(&packet);
+                self.transmit(self.wire_free_at, packet);
+            }
+        }
+    }
+
+    fn time_on_wire(&self, packet: &[u8]) -> Duration {
+        let bit_nanos = (packet.len() as u64).saturating_mul(8_000_000_000);
+        Duration::from_nanos(self.config.rate.map_or(0, |rate| bit_nanos.div_ceil(rate)))
+    }
+
+    fn transmit(&mut self, now: Instant, mut packet: Vec<u8>) {
+        if let Some(cause) = self.mishap(now, &packet) {
+            return self.ledger.drop(now, cause, packet);
+        }
+        if self.config.ceten {
+            router::record_error_rate(&mut packet, self.config.corruption);
+        }
+        let arrival = self.arrival_time(now);
+        if chance(&mut self.rng, self.config.duplicate) {
+            self.ledger.stats.duplicated += 1;
+            self.dispatch(arrival, packet.clone());
+        }
+        self.dispatch(arrival, packet);
+    }
+
+    fn mishap(&mut self, now: Instant, packet: &[u8]) -> Option<DropCause> {
+        if self.config.data_only && !carries_data(packet) {
+            None
+        } else if self.loss.loses(now, packet, &mut self.rng) {
+            Some(DropCause::Loss)
+        } else {
+            chance(&mut self.rng, self.config.corruption).then_some(DropCause::Corruption)
+        }
+    }
+
+    fn arrival_time(&mut self, now: Instant) -> Instant {
+        let LinkConfig { delay, jitter, .. } = self.config;
+        let mut arrival = now + (delay - jitter);
+        if !jitter.is_zero() {
+            let spread = u64::try_from(2 * jitter.as_nanos()).unwrap_or(u64::MAX);
+            arrival += Duration::from_nanos(self.rng.u64(..=spread));
+        }
+        arrival = arrival.max(self.last_in_order);
+        if chance(&mut self.rng, self.config.reorder) {
+            self.ledger.stats.reordered += 1;
+            return arrival + self.config.reorder_delay;
+        }
+        self.last_in_order = arrival;
+        arrival
+    }
+
+    fn dispatch(&mut self, arrival: Instant, packet: Vec<u8>) {
+        if self
+            .travelling
+            .back()
+            .is_none_or(|(last, _)| *last <= arrival)
+        {
+            return self.travelling.push_back((arrival, packet));
+        }
+        let place = self
+            .travelling
+            .partition_point(|(other, _)| *other <= arrival);
+        self.travelling.insert(place, (arrival, packet));
+    }
+}

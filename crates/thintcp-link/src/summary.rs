@@ -1,0 +1,94 @@
+//! The little that a link needs to know about a packet.
+
+use std::net::{IpAddr, SocketAddr};
+
+use smoltcp::wire::{IpProtocol, Ipv4Packet, Ipv6ExtHeader, Ipv6Packet, TcpPacket, UdpPacket};
+
+/// An IP packet's flow, and how much it carries.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The sender. The port is 0 unless the packet is TCP or UDP.
+    pub source: SocketAddr,
+    /// The receiver. The port is 0 unless the packet is TCP or UDP.
+    pub destination: SocketAddr,
+    /// Bytes of TCP or UDP payload.
+    pub payload_len: usize,
+    /// The TCP sequence number, or 0.
+    pub sequence: u32,
+}
+
+/// One direction of a connection, or `None` for all that is not IP.
+pub(crate) type Flow = Option<(SocketAddr, SocketAddr)>;
+
+impl Summary {
+    /// Reads the headers of `packet`, if it is IPv4 or IPv6.
+    pub fn of(packet: &[u8]) -> Option<Self> {
+        match packet.first()? >> 4 {
+            4 => Self::of_ipv4(packet),
+            6 => Self::of_ipv6(packet),
+            _ => None,
+        }
+    }
+
+    fn of_ipv4(packet: &[u8]) -> Option<Self> {
+        let ip = Ipv4Packet::new_checked(packet).ok()?;
+        let transport = if ip.frag_offset() == 0 {
+            ip.payload()
+        } else {
+            &[]
+        };
+        let (source, destination) = (ip.src_addr().into(), ip.dst_addr().into());
+        Some(Self::of_transport(
+            source,
+            destination,
+            ip.next_header(),
+            transport,
+        ))
+    }
+
+    fn of_ipv6(packet: &[u8]) -> Option<Self> {
+        let ip = Ipv6Packet::new_checked(packet).ok()?;
+        let (mut protocol, mut transport) = (ip.next_header(), ip.payload());
+        if protocol == IpProtocol::HopByHop {
+            let options = Ipv6ExtHeader::new_checked(transport).ok()?;
+            protocol = options.next_header();
+            transport = transport.get((usize::from(options.header_len()) + 1) * 8..)?;
+        }
+        let (source, destination) = (ip.src_addr().into(), ip.dst_addr().into());
+        Some(Self::of_transport(source, destination, protocol, transport))
+    }
+
+    fn of_transport(from: IpAddr, to: IpAddr, protocol: IpProtocol, bytes: &[u8]) -> Self {
+        let fields = match protocol {
+            IpProtocol::Tcp => TcpPacket::new_checked(bytes).ok().map(|tcp| {
+                let sequence = tcp.seq_number().0.cast_unsigned();
+                (
+                    tcp.src_port(),
+                    tcp.dst_port(),
+                    tcp.payload().len(),
+                    sequence,
+                )
+            }),
+            IpProtocol::Udp => UdpPacket::new_checked(bytes)
+                .ok()
+                .map(|udp| (udp.src_port(), udp.dst_port(), udp.payload().len(), 0)),
+            _ => None,
+        };
+        let (from_port, to_port, payload_len, sequence) = fields.unwrap_or_default();
+        Self {
+            source: SocketAddr::new(from, from_port),
+            destination: SocketAddr::new(to, to_port),
+            payload_len,
+            sequence,
+        }
+    }
+}
+
+pub(crate) fn flow(packet: &[u8]) -> Flow {
+    Summary::of(packet).map(|summary| (summary.source, summary.destination))
+}
+
+pub(crate) fn carries_data(packet: &[u8]) -> bool {
+    Summary::of(packet).is_some_and(|summary| summary.payload_len > 0)
+}

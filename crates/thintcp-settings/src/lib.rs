@@ -1,0 +1,19 @@
+//! What users type, read the same way in flags, scenarios and config files.
+//!
+//! ```
+//! use thintcp_settings::{Rate, Share, Time};
+//!
+//! assert_eq!("130ms".parse::<Time>()?, "0.13 s".parse()?);
+//! assert_eq!("5%".parse::<Share>()?, "0.05".parse()?);
+//! assert_eq!("10Mbit".parse::<Rate>()?, "10 Mbit/s".parse()?);
+//! assert!("130".parse::<Time>().is_err());
+//! # Ok::<(), thintcp_settings::ValueError>(())
+//! ```
+
+mod file;
+mod units;
+mod value;
+
+pub use file::{FileError, Source};
+pub use units::{Rate, Share, Size, Time};
+pub use value::{Switch, ValueError, choose, parsed};

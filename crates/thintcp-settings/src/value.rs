@@ -1,0 +1,113 @@
+//! One typed value, from a flag or from a file.
+
+use std::fmt::{self, Display};
+use std::marker::PhantomData;
+use std::str::FromStr;
+
+use serde::de::{self, Deserializer, Visitor};
+
+/// A value cannot be understood. It prints as `problem; remedy`.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{problem}; {remedy}")]
+pub struct ValueError {
+    problem: String,
+    remedy: String,
+}
+
+impl ValueError {
+    /// Says what is wrong, and what to write instead.
+    pub fn new(problem: impl Display, remedy: impl Display) -> Self {
+        Self {
+            problem: problem.to_string(),
+            remedy: remedy.to_string(),
+        }
+    }
+}
+
+/// Looks `text` up among `choices`, ignoring letter case, spaces, `-` and `_`.
+/// The error calls it an unknown `what`, and lists the names.
+pub fn choose<T: Clone>(what: &str, text: &str, choices: &[(&str, T)]) -> Result<T, ValueError> {
+    let plain = |name: &str| name.replace([' ', '-', '_'], "").to_lowercase();
+    let wanted = plain(text);
+    match choices.iter().find(|(name, _)| plain(name) == wanted) {
+        Some((_, value)) => Ok(value.clone()),
+        None => {
+            let names: Vec<&str> = choices.iter().map(|(name, _)| *name).collect();
+            let remedy = format!("use one of: {}", names.join(", "));
+            Err(ValueError::new(format!("unknown {what} {text:?}"), remedy))
+        }
+    }
+}
+
+/// On or off: also `true` or `false`, and `yes` or `no`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Switch(pub bool);
+
+impl FromStr for Switch {
+    type Err = ValueError;
+
+    fn from_str(text: &str) -> Result<Self, ValueError> {
+        match text.trim().to_lowercase().as_str() {
+            "on" | "true" | "yes" => Ok(Self(true)),
+            "off" | "false" | "no" => Ok(Self(false)),
+            _ => Err(ValueError::new(
+                format!("{text:?} is neither on nor off"),
+                "write true or false",
+            )),
+        }
+    }
+}
+
+/// Deserializes a string, number or boolean through `T`'s [`FromStr`], so that
+/// a file accepts exactly what a flag does. For `#[serde(deserialize_with)]`.
+pub fn parsed<'de, D, T>(deserializer: D) -> Result<T, D::Error>
+where
+    D: Deserializer<'de>,
+    T: FromStr<Err: Display>,
+{
+    deserializer.deserialize_any(AsText(PhantomData))
+}
+
+/// Implements `Deserialize` for each named type through its `FromStr`.
+#[macro_export]
+macro_rules! deserialize_from_str {
+    ($($name:ty),+) => {$(
+        impl<'de> ::serde::Deserialize<'de> for $name {
+            fn deserialize<D: ::serde::Deserializer<'de>>(input: D) -> ::std::result::Result<Self, D::Error> {
+                $crate::parsed(input)
+            }
+        }
+    )+};
+}
+
+deserialize_from_str!(Switch);
+
+struct AsText<T>(PhantomData<T>);
+
+impl<T: FromStr<Err: Display>> Visitor<'_> for AsText<T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a single value")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
+        text.trim().parse().map_err(E::custom)
+    }
+
+    fn visit_bool<E: de::Error>(self, value: bool) -> Result<T, E> {
+        self.visit_str(&value.to_string())
+    }
+
+    fn visit_i64<E: de::Error>(self, value: i64) -> Result<T, E> {
+        self.visit_str(&value.to_string())
+    }
+
+    fn visit_u64<E: de::Error>(self, value: u64) -> Result<T, E> {
+        self.visit_str(&value.to_string())
+    }
+
+    fn visit_f64<E: de::Error>(self, value: f64) -> Result<T, E> {
+        self.visit_str(&value.to_string())
+    }
+}

@@ -11,9 +11,12 @@
 //! ```
 
 mod file;
+mod link;
+mod optional;
 mod units;
 mod value;
 
 pub use file::{FileError, Source};
-pub use units::{Rate, Share, Size, Time};
-pub use value::{Switch, ValueError, choose, parsed};
+pub use link::{Aqm, GilbertElliott, LinkSettings, Period};
+pub use units::{Count, Rate, Share, Size, Time};
+pub use value::{List, Switch, ValueError, choose, parsed};

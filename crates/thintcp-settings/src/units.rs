@@ -22,7 +22,11 @@ pub struct Rate(pub u64);
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Size(pub u64);
 
-deserialize_from_str!(Time, Share, Rate, Size);
+/// A whole number of things.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Count(pub u32);
+
+deserialize_from_str!(Time, Share, Rate, Size, Count);
 
 impl Rate {
     /// The same rate in bytes per second, rounded up.
@@ -178,6 +182,20 @@ impl FromStr for Size {
             "" | "b" | "byte" | "bytes" => quantity.times(scale).map(Self),
             _ => Err(quantity.error("has no unit of size")),
         }
+    }
+}
+
+impl FromStr for Count {
+    type Err = ValueError;
+
+    fn from_str(text: &str) -> Result<Self, ValueError> {
+        text.trim().parse().map(Self).map_err(|_| {
+            let remedy = format!(
+                "write a whole number from 0 to {}, without a unit",
+                u32::MAX
+            );
+            ValueError::new(format!("{text:?} is not a count"), remedy)
+        })
     }
 }
 

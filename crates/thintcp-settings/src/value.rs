@@ -22,6 +22,22 @@ impl ValueError {
             remedy: remedy.to_string(),
         }
     }
+
+    /// What is wrong. If settings do not fit together or are out of range, it
+    /// begins with the name of one of them.
+    pub fn problem(&self) -> &str {
+        &self.problem
+    }
+
+    /// What to write instead.
+    pub fn remedy(&self) -> &str {
+        &self.remedy
+    }
+
+    /// For errors of other crates, which name the allowed values themselves.
+    pub(crate) fn refused(error: impl Display) -> Self {
+        Self::new(error, "change this setting")
+    }
 }
 
 /// Looks `text` up among `choices`, ignoring letter case, spaces, `-` and `_`.
@@ -55,6 +71,22 @@ impl FromStr for Switch {
                 "write true or false",
             )),
         }
+    }
+}
+
+/// Several values: an array in a file, and separated by commas in a flag.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Deserialize)]
+#[serde(transparent)]
+pub struct List<T>(pub Vec<T>);
+
+impl<T: FromStr> FromStr for List<T> {
+    type Err = T::Err;
+
+    fn from_str(text: &str) -> Result<Self, T::Err> {
+        text.split(',')
+            .map(|item| item.trim().parse())
+            .collect::<Result<_, _>>()
+            .map(Self)
     }
 }
 
@@ -92,7 +124,12 @@ impl<T: FromStr<Err: Display>> Visitor<'_> for AsText<T> {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
-        text.trim().parse().map_err(E::custom)
+        text.trim()
+            .parse()
+            .map_err(|error: T::Err| match error.to_string() {
+                message if message.contains("; ") => E::custom(message),
+                message => E::custom(ValueError::refused(message)),
+            })
     }
 
     fn visit_bool<E: de::Error>(self, value: bool) -> Result<T, E> {

@@ -1,0 +1,300 @@
+//! One direction of a link, as keys and flags.
+
+use std::ops::Range;
+use std::str::FromStr;
+use std::time::Duration;
+
+use thintcp_link::{Discipline, LinkConfig, Loss, Queue};
+
+use crate::optional::{copy_present, narrow, optional_settings};
+use crate::{Count, List, Rate, Share, Size, Time, ValueError, choose, deserialize_from_str};
+
+optional_settings! {
+    /// What can be said about one direction of a link.
+    pub struct LinkSettings under "Link" {
+        /// Round-trip time: half of it is the delay in each direction
+        rtt: Time = "TIME",
+        /// Delay in one direction, in place of the round-trip time
+        delay: Time = "TIME",
+        /// How far a packet's delay varies either way; order is kept
+        jitter: Time = "TIME",
+        /// Rate, such as 10Mbit
+        rate: Rate = "RATE",
+        /// Share of packets lost in each direction, such as 5%
+        loss: Share = "SHARE",
+        /// Make the loss come in outages of this mean length, each connection's own
+        burst: Time = "TIME",
+        /// Gilbert-Elliott loss: ENTER:LEAVE[:LOSS_WHEN_BAD[:LOSS_WHEN_GOOD]]
+        gilbert_elliott: GilbertElliott = "SHARES",
+        /// Lose everything in these periods, such as 10s..12s
+        outages: List<Period> = "PERIODS",
+        /// Lose the packets with these numbers, counting from 1
+        drop: List<Count> = "NUMBERS",
+        /// Share of packets damaged on the wire, which a CETEN router reports
+        corruption: Share = "SHARE",
+        /// Share of packets held back, so that later ones pass them
+        reorder: Share = "SHARE",
+        /// How long those are held back [default: 10ms]
+        reorder_delay: Time = "TIME",
+        /// Share of packets that arrive twice
+        duplicate: Share = "SHARE",
+        /// Largest packet that passes
+        mtu: Size = "SIZE",
+        /// Packets that can wait for the wire [default: 1000]
+        queue: Count = "PACKETS",
+        /// Queue discipline: drop-tail, red, codel or choke [default: drop-tail]
+        aqm: Aqm = "NAME",
+        /// Average queue length at which RED and CHOKe begin to drop [default: a sixth of the queue]
+        red_min: Count = "PACKETS",
+        /// Average queue length at which they drop a tenth [default: half of the queue]
+        red_max: Count = "PACKETS",
+        /// Standing delay that CoDel accepts [default: 5ms]
+        codel_target: Time = "TIME",
+        /// How long CoDel lets the delay exceed that [default: 100ms]
+        codel_interval: Time = "TIME",
+    }
+    switches {
+        /// Let the outages of a burst cut all connections at once
+        shared_bursts,
+        /// Spare packets without payload from loss and corruption
+        data_only,
+        /// Drop packets above the MTU without an ICMP answer
+        black_hole,
+        /// Let RED, CoDel and CHOKe mark ECN-capable packets [default: on]
+        mark,
+        /// Report the corruption rate in packets that carry a CETEN field
+        ceten,
+    }
+}
+
+impl LinkSettings {
+    /// These settings, overridden by those that `stronger` has.
+    #[must_use]
+    pub fn merge(&self, stronger: &Self) -> Self {
+        let mut merged = self.merge_fields(stronger);
+        if stronger.rtt.is_some() || stronger.delay.is_some() {
+            (merged.rtt, merged.delay) = (stronger.rtt, stronger.delay);
+        }
+        merged
+    }
+
+    /// A perfect wire, changed by these settings and checked.
+    pub fn config(&self) -> Result<LinkConfig, ValueError> {
+        let mut config = LinkConfig::default();
+        copy_present!(self => config; delay, jitter, corruption, reorder, reorder_delay, duplicate);
+        copy_present!(self => config; data_only, black_hole, ceten);
+        match (self.rtt, self.delay) {
+            (Some(_), Some(_)) => {
+                return Err(ValueError::new(
+                    "rtt and delay are both set",
+                    "keep one of them",
+                ));
+            }
+            (Some(rtt), None) => config.delay = rtt.0 / 2,
+            (None, _) => {}
+        }
+        config.rate = self.rate.map(|rate| rate.0);
+        config.mtu = self.mtu.map(|mtu| narrow("mtu", mtu)).transpose()?;
+        config.loss = self.loss_model()?;
+        config.queue = self.queue_config();
+        config.validate().map_err(ValueError::refused)?;
+        Ok(config)
+    }
+
+    fn loss_model(&self) -> Result<Loss, ValueError> {
+        if self.burst.is_some() && self.loss.is_none() {
+            return Err(ValueError::new(
+                "burst is set without loss",
+                "set loss to the share of the time that is cut",
+            ));
+        }
+        let mut models = Vec::new();
+        if let Some(Share(share)) = self.loss.filter(|loss| loss.0 > 0.0) {
+            let per_connection = !self.shared_bursts.unwrap_or_default().0;
+            models.push((
+                "loss",
+                match self.burst.filter(|mean| !mean.0.is_zero()) {
+                    Some(Time(mean)) => Loss::Bursts {
+                        share,
+                        mean,
+                        per_connection,
+                    },
+                    None => Loss::Random(share),
+                },
+            ));
+        }
+        if let Some(GilbertElliott(loss)) = &self.gilbert_elliott {
+            models.push(("gilbert_elliott", loss.clone()));
+        }
+        if let Some(List(periods)) = &self.outages {
+            models.push((
+                "outages",
+                Loss::Outages(periods.iter().map(|period| period.0.clone()).collect()),
+            ));
+        }
+        if let Some(List(numbers)) = &self.drop {
+            models.push((
+                "drop",
+                Loss::Scripted(numbers.iter().map(|number| number.0.into()).collect()),
+            ));
+        }
+        match &models[..] {
+            [] => Ok(Loss::None),
+            [(_, loss)] => Ok(loss.clone()),
+            [(first, _), (second, _), ..] => Err(ValueError::new(
+                format!("{second} and {first} are both set, but a link has one loss model"),
+                "keep one of them, and use corruption for random loss on top",
+            )),
+        }
+    }
+
+    fn queue_config(&self) -> Queue {
+        let packets =
+            |count: Option<Count>, default| count.map_or(default, |count| count.0 as usize);
+        let mut queue = Queue::default();
+        queue.limit = packets(self.queue, queue.limit);
+        queue.discipline = self.aqm.map_or(queue.discipline, |aqm| aqm.0);
+        queue.ecn = self.mark.map_or(queue.ecn, |mark| mark.0);
+        queue.target = self.codel_target.map_or(queue.target, |time| time.0);
+        queue.interval = self.codel_interval.map_or(queue.interval, |time| time.0);
+        if self.red_min.is_some() || self.red_max.is_some() {
+            queue.thresholds = Some(
+                packets(self.red_min, queue.limit / 6)..packets(self.red_max, queue.limit / 2),
+            );
+        }
+        queue
+    }
+}
+
+/// A queue discipline, by name.
+#[derive(Debug, Clone, Copy)]
+pub struct Aqm(Discipline);
+
+/// A period such as `10s..12s`.
+#[derive(Debug, Clone)]
+pub struct Period(Range<Duration>);
+
+/// The two to four shares of Gilbert–Elliott loss, such as `1%:25%`.
+#[derive(Debug, Clone)]
+pub struct GilbertElliott(Loss);
+
+deserialize_from_str!(Aqm, Period, GilbertElliott);
+
+impl FromStr for Aqm {
+    type Err = ValueError;
+
+    fn from_str(text: &str) -> Result<Self, ValueError> {
+        use Discipline::{Choke, CoDel, DropTail, Red};
+        let names = [
+            ("drop-tail", DropTail),
+            ("red", Red),
+            ("codel", CoDel),
+            ("choke", Choke),
+        ];
+        choose("queue discipline", text, &names).map(Self)
+    }
+}
+
+impl FromStr for Period {
+    type Err = ValueError;
+
+    fn from_str(text: &str) -> Result<Self, ValueError> {
+        let (start, end) = text.split_once("..").ok_or_else(|| {
+            ValueError::new(
+                format!("{text:?} is not a period"),
+                "write it like \"10s..12s\"",
+            )
+        })?;
+        Ok(Self(start.parse::<Time>()?.0..end.parse::<Time>()?.0))
+    }
+}
+
+impl FromStr for GilbertElliott {
+    type Err = ValueError;
+
+    fn from_str(text: &str) -> Result<Self, ValueError> {
+        let shares = text
+            .split(':')
+            .map(|share| share.parse().map(|Share(share)| share));
+        let (enter, leave, bad, good) = match shares.collect::<Result<Vec<_>, _>>()?[..] {
+            [enter, leave] => (enter, leave, 1.0, 0.0),
+            [enter, leave, bad] => (enter, leave, bad, 0.0),
+            [enter, leave, bad, good] => (enter, leave, bad, good),
+            _ => {
+                return Err(ValueError::new(
+                    format!("{text:?} is not two to four shares"),
+                    "write ENTER:LEAVE[:LOSS_WHEN_BAD[:LOSS_WHEN_GOOD]], such as \"1%:25%\"",
+                ));
+            }
+        };
+        Ok(Self(Loss::GilbertElliott {
+            enter,
+            leave,
+            good,
+            bad,
+        }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Source;
+
+    fn settings(text: &str) -> LinkSettings {
+        Source::new("link", text).parse().unwrap()
+    }
+
+    #[test]
+    fn each_loss_model_can_be_typed() {
+        let ms = Duration::from_millis;
+        let cases = [
+            ("loss = '5%'", Loss::Random(0.05)),
+            (
+                "loss = '2%'\nburst = '30ms'",
+                Loss::Bursts {
+                    share: 0.02,
+                    mean: ms(30),
+                    per_connection: true,
+                },
+            ),
+            (
+                "gilbert_elliott = '1%:25%'",
+                Loss::GilbertElliott {
+                    enter: 0.01,
+                    leave: 0.25,
+                    good: 0.0,
+                    bad: 1.0,
+                },
+            ),
+            (
+                "outages = ['1s..2s']",
+                Loss::Outages(vec![ms(1000)..ms(2000)]),
+            ),
+            ("loss = 0\ndrop = [3, 5]", Loss::Scripted(vec![3, 5])),
+        ];
+        for (text, loss) in cases {
+            assert_eq!(settings(text).config().unwrap().loss, loss);
+        }
+    }
+
+    #[test]
+    fn a_stronger_delay_replaces_a_weaker_rtt() {
+        let both = settings("rtt = '100ms'\nqueue = 7");
+        assert_eq!(both.config().unwrap().delay.as_millis(), 50);
+        let config = both.merge(&settings("delay = '10ms'")).config().unwrap();
+        assert_eq!((config.delay.as_millis(), config.queue.limit), (10, 7));
+    }
+
+    #[test]
+    fn settings_that_conflict_are_refused() {
+        for text in [
+            "rtt = '1s'\ndelay = '1s'",
+            "burst = '1s'",
+            "loss = '1%'\ndrop = [1]",
+            "mtu = '1MB'",
+        ] {
+            assert!(settings(text).config().is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! One request to the kernel's routing netlink, and its answers.
+
+use std::io::{self, Read, Write};
+
+use netlink_packet_core::{NLM_F_ACK, NLM_F_REQUEST, NetlinkMessage, NetlinkPayload};
+use netlink_packet_route::RouteNetlinkMessage;
+use socket2::{Socket, Type};
+
+/// The kernel never puts more than this into one datagram of a dump.
+const DATAGRAM_LEN: usize = 32 * 1024;
+
+pub(super) fn request(
+    message: RouteNetlinkMessage,
+    flags: u16,
+) -> io::Result<Vec<RouteNetlinkMessage>> {
+    let mut message = NetlinkMessage::from(message);
+    message.header.flags = NLM_F_REQUEST | NLM_F_ACK | flags;
+    message.finalize();
+    let mut buffer = vec![0; message.buffer_len()];
+    message.serialize(&mut buffer);
+
+    let protocol = Some(libc::NETLINK_ROUTE.into());
+    let mut socket = Socket::new(libc::AF_NETLINK.into(), Type::RAW, protocol)?;
+    socket.write_all(&buffer)?;
+
+    buffer.resize(DATAGRAM_LEN, 0);
+    let mut answers = Vec::new();
+    loop {
+        let len = socket.read(&mut buffer)?;
+        let mut rest = &buffer[..len];
+        while !rest.is_empty() {
+            let answer = NetlinkMessage::deserialize(rest).map_err(io::Error::other)?;
+            let len = (answer.header.length as usize).next_multiple_of(4);
+            rest = rest.get(len..).unwrap_or_default();
+            match answer.payload {
+                NetlinkPayload::InnerMessage(answer) => answers.push(answer),
+                NetlinkPayload::Error(error) if error.code.is_some() => return Err(error.to_io()),
+                NetlinkPayload::Error(_) | NetlinkPayload::Done(_) => return Ok(answers),
+                _ => {}
+            }
+        }
+    }
+}

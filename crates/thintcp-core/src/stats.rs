@@ -161,3 +161,22 @@ impl Stats {
         self.dropped[reason as usize] += 1;
     }
 }
+
+/// Sums the shards of one stack.
+impl AddAssign for Stats {
+    fn add_assign(&mut self, other: Self) {
+        self.connections += other.connections;
+        self.buffer_memory += other.buffer_memory;
+        self.accepted += other.accepted;
+        self.connected += other.connected;
+        self.refused += other.refused;
+        self.resets_sent += other.resets_sent;
+        self.syn_cookies_sent += other.syn_cookies_sent;
+        self.syn_cookies_accepted += other.syn_cookies_accepted;
+        self.challenge_acks += other.challenge_acks;
+        self.totals += other.totals;
+        for (sum, count) in self.dropped.iter_mut().zip(other.dropped) {
+            *sum += count;
+        }
+    }
+}

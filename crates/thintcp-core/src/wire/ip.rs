@@ -1,5 +1,6 @@
 //! IPv4 and IPv6 headers, with CETEN's forward field.
 
+use alloc::vec::Vec;
 use core::net::IpAddr;
 
 use smoltcp::wire::{Ipv4Packet, Ipv6Packet, checksum};
@@ -305,4 +306,37 @@ pub(crate) fn seal(packet: &mut [u8]) {
     if version(packet) == Some(4) {
         Ipv4Packet::new_unchecked(packet).fill_checksum();
     }
+}
+
+/// Cuts a packet that we built, without options, into pieces of at most `mtu` bytes.
+pub(crate) fn fragment(packet: Vec<u8>, mtu: usize, id: u32) -> Vec<Vec<u8>> {
+    let Some(whole) = Packet::parse_prefix(&packet).filter(|_| packet.len() > mtu) else {
+        return alloc::vec![packet];
+    };
+    let step = (mtu - V6_HEADER_LEN - 8) & !7;
+    let piece = |(index, payload): (usize, &[u8])| {
+        let offset = (index * step) as u16;
+        let more = usize::from(offset) + payload.len() < whole.payload.len();
+        if whole.header.src.is_ipv6() {
+            let place = (offset | u16::from(more)).to_be_bytes();
+            let extension = [&[whole.header.protocol, 0], &place[..], &id.to_be_bytes()].concat();
+            let mut piece = [&packet[..V6_HEADER_LEN], &extension, payload].concat();
+            Header {
+                protocol: FRAGMENT,
+                ..whole.header
+            }
+            .emit(&mut piece);
+            return piece;
+        }
+        let mut piece = [&packet[..V4_HEADER_LEN], payload].concat();
+        let mut view = Ipv4Packet::new_unchecked(&mut piece);
+        view.set_total_len((V4_HEADER_LEN + payload.len()) as u16);
+        view.set_ident(id as u16);
+        view.set_dont_frag(false);
+        view.set_more_frags(more);
+        view.set_frag_offset(offset);
+        view.fill_checksum();
+        piece
+    };
+    whole.payload.chunks(step).enumerate().map(piece).collect()
 }

@@ -9,6 +9,10 @@ use crate::Instant;
 pub(crate) struct SeqNum(pub(crate) u32);
 
 impl SeqNum {
+    pub(crate) fn previous(self) -> Self {
+        Self(self.0.wrapping_sub(1))
+    }
+
     /// How far this is past `other`, the shorter way round; negative if before it.
     pub(crate) fn since(self, other: Self) -> i64 {
         i64::from(self.0.wrapping_sub(other.0).cast_signed())
@@ -76,9 +80,9 @@ impl WindowScale {
         u64::from(window.0) << self.0
     }
 
-    /// The smallest window of at least `bytes`, or the largest there is.
-    pub(crate) fn round_up(self, bytes: u64) -> RawWindow {
-        RawWindow(u16::try_from(bytes.div_ceil(1 << self.0)).unwrap_or(u16::MAX))
+    /// The largest window of at most `bytes`.
+    pub(crate) fn round_down(self, bytes: u64) -> RawWindow {
+        RawWindow(u16::try_from(bytes >> self.0).unwrap_or(u16::MAX))
     }
 }
 

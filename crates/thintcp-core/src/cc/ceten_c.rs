@@ -1,0 +1,36 @@
+//! CETEN_C (Eddy 2004, §3.1): a weighted coin decides whether a loss was congestion.
+
+use alloc::boxed::Box;
+
+use super::algorithm::BuiltIn;
+use super::reno::Reno;
+use super::{Ack, Congestion, Controller, Window, ceten};
+
+pub(super) const CETEN_C: BuiltIn = BuiltIn {
+    name: "ceten-c",
+    parameters: &[ceten::OPTIMISTIC],
+    build: |[optimistic, ..]| {
+        Box::new(CetenC {
+            optimistic: optimistic != 0.0,
+            reno: Reno::default(),
+        })
+    },
+};
+
+#[derive(Debug)]
+struct CetenC {
+    optimistic: bool,
+    reno: Reno,
+}
+
+impl Controller for CetenC {
+    fn on_ack(&mut self, window: &mut Window, ack: &Ack) {
+        self.reno.on_ack(window, ack);
+    }
+
+    fn on_congestion(&mut self, window: &mut Window, event: &Congestion) {
+        if event.random >= ceten::corruption_share(event, self.optimistic) {
+            self.reno.on_congestion(window, event);
+        }
+    }
+}

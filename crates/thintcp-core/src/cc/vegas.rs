@@ -1,0 +1,117 @@
+//! Vegas (Brakmo 1996): keeps a few segments in the bottleneck's queue, and no more.
+
+use alloc::boxed::Box;
+use core::time::Duration;
+
+use super::algorithm::{BuiltIn, Parameter};
+use super::{Ack, Cause, Congestion, Controller, Start, Window};
+use crate::Instant;
+
+pub(super) const VEGAS: BuiltIn = BuiltIn {
+    name: "vegas",
+    parameters: &[
+        Parameter::number("alpha", 1.0, 0.0..=1000.0),
+        Parameter::number("beta", 3.0, 0.0..=1000.0),
+        Parameter::number("gamma", 1.0, 0.0..=1000.0),
+        Parameter::switch("early-retransmit", true),
+    ],
+    build: |[alpha, beta, gamma, early_retransmit]| {
+        Box::new(Vegas {
+            alpha,
+            beta,
+            gamma,
+            early_retransmit: early_retransmit != 0.0,
+            base_rtt: Duration::MAX,
+            round_rtt: None,
+            doubling: true,
+            trend: 0.0,
+            reduced_at: None,
+        })
+    },
+};
+
+#[derive(Debug)]
+struct Vegas {
+    /// Grow while at most this many segments are queued.
+    alpha: f64,
+    /// Shrink while at least this many are.
+    beta: f64,
+    /// Leave slow start once more than this many are.
+    gamma: f64,
+    early_retransmit: bool,
+    base_rtt: Duration,
+    /// The lowest RTT of this round, which no delayed ACK inflates.
+    round_rtt: Option<Duration>,
+    /// Slow start doubles in every other round, and measures in the rounds between.
+    doubling: bool,
+    /// Segments to gain over this round.
+    trend: f64,
+    reduced_at: Option<Instant>,
+}
+
+impl Vegas {
+    /// Compares the expected and the actual rate of the round that has ended.
+    fn end_round(&mut self, window: &mut Window) {
+        let Some(rtt) = self.round_rtt else {
+            return;
+        };
+        let size = window.segments();
+        let queued = size * (1.0 - self.base_rtt.div_duration_f64(rtt));
+        self.trend = 0.0;
+        if !window.in_slow_start() {
+            if queued <= self.alpha {
+                self.trend = 1.0;
+            } else if queued >= self.beta {
+                window.reduce_to(size - 1.0);
+            }
+        } else if self.doubling && queued / 2.0 > self.gamma {
+            // The ACKs of a doubling round answer the steady window before it, half
+            // this size, so they show the path's queue and not the doubling's bursts.
+            window.reduce_to(size / 2.0 * self.base_rtt.div_duration_f64(rtt) + 1.0);
+        }
+        self.doubling = !self.doubling;
+    }
+}
+
+impl Controller for Vegas {
+    fn on_start(&mut self, _: &mut Window, start: &Start) {
+        self.base_rtt = start.rtt.unwrap_or(Duration::MAX);
+    }
+
+    fn on_ack(&mut self, window: &mut Window, ack: &Ack) {
+        if ack.round_start {
+            if !ack.in_recovery {
+                self.end_round(window);
+            }
+            self.round_rtt = None;
+        }
+        if let Some(rtt) = ack.rtt.filter(|rtt| !rtt.is_zero()) {
+            self.base_rtt = self.base_rtt.min(rtt);
+            self.round_rtt = Some(self.round_rtt.map_or(rtt, |lowest| lowest.min(rtt)));
+        }
+        let acked = window.segments_in(ack.delivered);
+        match (ack.may_grow, window.in_slow_start()) {
+            (true, true) if self.doubling => window.slow_start(acked),
+            (true, false) => window.grow(self.trend * acked / window.segments()),
+            _ => {}
+        }
+    }
+
+    fn on_congestion(&mut self, window: &mut Window, event: &Congestion) {
+        // A segment sent before the last cut says nothing about the new window.
+        if event.cause != Cause::Timeout && self.reduced_at.is_some_and(|at| event.sent_at < at) {
+            return;
+        }
+        self.reduced_at = Some(event.now);
+        let factor = if event.cause == Cause::EarlyLoss {
+            0.75
+        } else {
+            0.5
+        };
+        window.reduce_to(factor * window.segments());
+    }
+
+    fn retransmits_early(&self) -> bool {
+        self.early_retransmit
+    }
+}

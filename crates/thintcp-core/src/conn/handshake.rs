@@ -1,0 +1,215 @@
+//! Opening a connection: actively, passively or both at once (RFC 9293 §3.5).
+
+use core::time::Duration;
+
+use super::sender::Sender;
+use super::timers::Timers;
+use super::{Connection, Failure, Flow, News, Session};
+use crate::context::Context;
+use crate::estimate::{MAX_RTO, PathMetrics};
+use crate::recv::{AckTimer, Reassembly, ReceiveWindow};
+use crate::send::PathMtu;
+use crate::time::expire;
+use crate::wire::ip;
+use crate::wire::tcp::{self, Flags, Segment};
+use crate::{Config, DropReason, Instant, State};
+
+/// How a connection begins.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Opening {
+    Active,
+    /// A listener received a SYN, which the session has accepted.
+    Passive,
+    /// The SYN-ACK went out as a cookie, and its ACK has arrived.
+    Cookie,
+}
+
+#[derive(Debug)]
+pub(super) struct Handshake {
+    pub(super) syn_due: bool,
+    sends: u8,
+    timeouts: u8,
+    began: Instant,
+    retry_at: Option<Instant>,
+    known: Option<PathMetrics>,
+}
+
+impl Connection {
+    pub(crate) fn new(
+        now: Instant,
+        config: &Config,
+        flow: Flow,
+        mtu: u16,
+        session: Session,
+        opening: Opening,
+        known: Option<PathMetrics>,
+    ) -> Self {
+        let address = flow.local.ip();
+        Self {
+            flow,
+            state: if opening == Opening::Active {
+                State::SynSent
+            } else {
+                State::SynReceived
+            },
+            handshake: Handshake {
+                syn_due: opening != Opening::Cookie,
+                sends: 0,
+                timeouts: 0,
+                began: now,
+                retry_at: None,
+                known,
+            },
+            sender: Sender::new(
+                config,
+                PathMtu::new(mtu, ip::min_mtu(address).min(mtu)),
+                session.framing(address),
+            ),
+            session,
+            stream: Reassembly::default(),
+            window: ReceiveWindow::new(config.recv_buffer),
+            acks: AckTimer::new(),
+            timers: Timers::new(now),
+            news: News::default(),
+            release: None,
+            failure: None,
+            soft_failure: None,
+            reset_due: false,
+            wants_room: false,
+            echo_congestion: false,
+        }
+    }
+
+    /// Our SYN or SYN-ACK, if one is due.
+    pub(super) fn next_syn(&mut self, cx: &Context) -> Option<tcp::Header> {
+        let handshake = &mut self.handshake;
+        core::mem::take(&mut handshake.syn_due).then_some(())?;
+        if handshake.sends == 0 {
+            handshake.began = cx.now;
+        }
+        handshake.sends = handshake.sends.saturating_add(1);
+        // A known path need not wait a whole second (RFC 9040).
+        let default = self.sender.rtt.rto(cx.config);
+        let first = handshake.known.map_or(default, |known| {
+            default.min(3 * known.srtt + cx.config.min_rto)
+        });
+        handshake
+            .retry_at
+            .get_or_insert(cx.now + first.saturating_mul(1 << handshake.timeouts).min(MAX_RTO));
+        Some(
+            self.session
+                .syn(cx.now, self.state == State::SynReceived, self.window.edge()),
+        )
+    }
+
+    pub(super) fn handshake_deadline(&self, config: &Config) -> Instant {
+        let give_up = self.handshake.began + config.handshake_timeout;
+        self.handshake
+            .retry_at
+            .map_or(give_up, |retry| retry.min(give_up))
+    }
+
+    pub(super) fn on_handshake_timeout(&mut self, cx: &Context) {
+        if cx.now >= self.handshake.began + cx.config.handshake_timeout {
+            self.fail(self.soft_failure.unwrap_or(Failure::TimedOut), false);
+        } else if expire(&mut self.handshake.retry_at, cx.now) {
+            self.handshake.timeouts = (self.handshake.timeouts + 1).min(16);
+            self.handshake.syn_due = true;
+            // Some firewalls drop a SYN that asks for ECN (RFC 3168 §6.1.1.1).
+            self.session.ecn &= self.state != State::SynSent;
+        }
+    }
+
+    /// RFC 9293 §3.10.7.3.
+    pub(super) fn handle_in_syn_sent(
+        &mut self,
+        cx: &mut Context,
+        segment: &Segment,
+    ) -> Result<(), DropReason> {
+        let acked = segment.has(Flags::ACK);
+        if acked && segment.tcp.ack != self.session.send_origin {
+            return Err(DropReason::NoConnection);
+        }
+        if segment.has(Flags::RST) {
+            return acked
+                .then(|| self.fail(Failure::Refused, false))
+                .ok_or(DropReason::Challenged);
+        }
+        if !segment.has(Flags::SYN) {
+            return Err(DropReason::OutOfWindow);
+        }
+        self.session
+            .accept(cx.now, self.flow.local.ip(), &segment.tcp);
+        if acked {
+            self.establish(cx, segment, segment.tcp.window.0.into());
+            self.acks.send_now();
+        } else {
+            self.state = State::SynReceived;
+            self.handshake.syn_due = true;
+        }
+        Ok(())
+    }
+
+    /// Handles a SYN in SYN-RECEIVED. Returns whether it was the peer's own again.
+    pub(super) fn handle_repeated_syn(&mut self, cx: &mut Context, segment: &Segment) -> bool {
+        if segment.tcp.seq + 1 != self.session.recv_origin {
+            return false;
+        }
+        self.session.remember_timestamp(cx.now, &segment.tcp);
+        if !segment.has(Flags::ACK) {
+            self.handshake.syn_due = true;
+        } else if segment.tcp.ack == self.session.send_origin {
+            // The SYN-ACK of a simultaneous open.
+            self.establish(cx, segment, segment.tcp.window.0.into());
+            self.acks.send_now();
+        }
+        true
+    }
+
+    /// Completes the handshake with the segment that acknowledges our SYN.
+    pub(super) fn establish(&mut self, cx: &mut Context, segment: &Segment, peer_window: u64) {
+        let Handshake {
+            sends,
+            timeouts,
+            began,
+            known,
+            ..
+        } = self.handshake;
+        let echoed = self
+            .session
+            .echoed_tick(cx.now, &segment.tcp)
+            .filter(|&tick| tick >= began.tick() || sends == 0);
+        // Data stands in for a lost ACK, and may have left long after it.
+        let prompt = segment.payload.is_empty();
+        match echoed {
+            _ if sends == 1 && prompt => self.sender.rtt.sample(cx.now, cx.now - began),
+            Some(tick) if prompt => self
+                .sender
+                .rtt
+                .sample(cx.now, Duration::from_millis(cx.now.tick() - tick + 1)),
+            Some(tick) => self
+                .sender
+                .rtt
+                .rough_sample(Duration::from_millis(cx.now.tick() - tick + 1)),
+            None if timeouts > 0 => self.sender.rtt.on_handshake_timeout(),
+            None => {}
+        }
+        // One timeout may only mean a long path, as the ACK of the first SYN shows.
+        let syn_lost = timeouts > 0 && echoed != Some(began.tick());
+        self.sender.establish(
+            cx,
+            self.session.framing(self.flow.local.ip()),
+            self.session.sack,
+            syn_lost,
+            known,
+        );
+        self.sender.queue.update_window(0, 0, true, peer_window);
+        self.state = if self.sender.queue.is_finished() {
+            State::FinWait1
+        } else {
+            State::Established
+        };
+        self.timers.on_received(cx.now);
+        self.news.connected = true;
+    }
+}

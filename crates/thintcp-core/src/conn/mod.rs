@@ -1,0 +1,327 @@
+//! One connection: the state machine of RFC 9293.
+
+mod handshake;
+mod input;
+mod output;
+mod sender;
+mod session;
+mod timers;
+
+use core::net::SocketAddr;
+
+pub(crate) use handshake::Opening;
+pub(crate) use output::reset_for;
+pub(crate) use session::Session;
+
+use self::handshake::Handshake;
+use self::sender::Sender;
+use self::timers::Timers;
+use crate::context::Context;
+use crate::estimate::PathMetrics;
+use crate::recv::{AckTimer, Reassembly, ReceiveWindow};
+use crate::support::Memory;
+use crate::{Config, Counters, Error, Info, Instant, State};
+
+/// The two addresses that name a connection. Both are of one family.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Flow {
+    pub(crate) local: SocketAddr,
+    pub(crate) remote: SocketAddr,
+}
+
+impl core::hash::Hash for Flow {
+    /// Writes as few words as it can: this runs for every packet.
+    fn hash<H: core::hash::Hasher>(&self, hasher: &mut H) {
+        use core::net::IpAddr::{V4, V6};
+        match (self.local.ip(), self.remote.ip()) {
+            (V4(local), V4(remote)) => {
+                hasher.write_u64(u64::from(local.to_bits()) << 32 | u64::from(remote.to_bits()))
+            }
+            (V6(local), V6(remote)) => (local.to_bits(), remote.to_bits()).hash(hasher),
+            _ => {}
+        }
+        hasher.write_u32(u32::from(self.local.port()) << 16 | u32::from(self.remote.port()));
+    }
+}
+
+/// What the application should hear about, not yet delivered.
+#[derive(Debug, Default)]
+pub(crate) struct News {
+    pub(crate) connected: bool,
+    pub(crate) readable: bool,
+    pub(crate) writable: bool,
+    pub(crate) finished: bool,
+    pub(crate) failed: bool,
+}
+
+impl News {
+    pub(crate) fn any(&self) -> bool {
+        self.connected || self.readable || self.writable || self.finished || self.failed
+    }
+}
+
+/// How the application let go of a connection.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Release {
+    /// Deliver what was written, then a FIN.
+    Close,
+    /// Deliver what was written, then a reset.
+    ResetAfterDelivery,
+}
+
+/// Why a connection ended early, or might.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Failure {
+    Reset,
+    Refused,
+    TimedOut,
+    Aborted,
+    HostUnreachable,
+    NetworkUnreachable,
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Reset => Self::Reset,
+            Failure::Refused => Self::Refused,
+            Failure::TimedOut => Self::TimedOut,
+            Failure::Aborted => Self::Aborted,
+            Failure::HostUnreachable => Self::HostUnreachable,
+            Failure::NetworkUnreachable => Self::NetworkUnreachable,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Connection {
+    flow: Flow,
+    state: State,
+    session: Session,
+    handshake: Handshake,
+    sender: Sender,
+    stream: Reassembly,
+    window: ReceiveWindow,
+    acks: AckTimer,
+    timers: Timers,
+    pub(crate) news: News,
+    release: Option<Release>,
+    failure: Option<Failure>,
+    /// The last ICMP error. It explains a timeout, but causes none (RFC 9293 §3.9.2.2).
+    soft_failure: Option<Failure>,
+    reset_due: bool,
+    /// A write came up short, and the application waits for room.
+    wants_room: bool,
+    /// A router marked a packet, and the peer has yet to confirm that it slowed down.
+    echo_congestion: bool,
+}
+
+impl Connection {
+    pub(crate) fn flow(&self) -> Flow {
+        self.flow
+    }
+
+    pub(crate) fn state(&self) -> State {
+        self.state
+    }
+
+    pub(crate) fn is_handshaking(&self) -> bool {
+        matches!(self.state, State::SynSent | State::SynReceived)
+    }
+
+    /// Whether it has nothing more to send, and no packet concerns it.
+    pub(crate) fn is_gone(&self) -> bool {
+        self.state == State::Closed && !self.reset_due
+    }
+
+    pub(crate) fn error(&self) -> Option<Error> {
+        self.failure.map(Error::from)
+    }
+
+    fn check_writable(&self) -> Result<(), Error> {
+        match self.error() {
+            Some(error) => Err(error),
+            None if self.sender.queue.is_finished() => Err(Error::Shutdown),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn write(&mut self, cx: &mut Context, data: &[u8]) -> Result<usize, Error> {
+        self.check_writable()?;
+        let written = self.sender.write(cx, data);
+        self.wants_room |= written < data.len();
+        match written {
+            0 if !data.is_empty() => Err(Error::WouldBlock),
+            _ => Ok(written),
+        }
+    }
+
+    pub(crate) fn send_capacity(&mut self, cx: &Context) -> Result<usize, Error> {
+        self.check_writable()?;
+        let capacity = self.sender.capacity(cx.config, &cx.shared.memory);
+        self.wants_room |= capacity == 0;
+        Ok(capacity)
+    }
+
+    /// Wakes a waiting writer once there is room for a worthwhile write.
+    fn offer_room(&mut self, cx: &Context) {
+        if self.wants_room {
+            let held = self.sender.queue.ring().len();
+            let capacity = self.sender.capacity(cx.config, &cx.shared.memory);
+            self.wants_room = capacity < (held / 2).clamp(1, 64 << 10);
+            self.news.writable |= !self.wants_room;
+        }
+    }
+
+    pub(crate) fn peek(&self) -> Result<(&[u8], &[u8]), Error> {
+        if self.stream.unread() > 0 || self.stream.is_finished() {
+            return Ok(self.stream.peek());
+        }
+        Err(self.error().unwrap_or(Error::WouldBlock))
+    }
+
+    pub(crate) fn consume(&mut self, cx: &mut Context, count: usize) {
+        self.stream.consume(count as u64);
+        self.window.tune(
+            cx.now,
+            self.sender.rtt.smoothed_or_default(),
+            self.stream.consumed(),
+        );
+        if self.is_receiving()
+            && self
+                .window
+                .is_news(self.possible_edge(cx), self.stream.next())
+        {
+            self.acks.send_now();
+        }
+    }
+
+    fn is_receiving(&self) -> bool {
+        matches!(
+            self.state,
+            State::Established | State::FinWait1 | State::FinWait2
+        )
+    }
+
+    fn possible_edge(&self, cx: &Context) -> u64 {
+        let limit = (cx.config.recv_buffer as u64).min(self.session.largest_window());
+        self.window.possible_edge(
+            &self.stream,
+            limit,
+            self.sender.mss() as u32,
+            &cx.shared.memory,
+        )
+    }
+
+    pub(crate) fn shutdown(&mut self) -> Result<(), Error> {
+        self.error().map_or(Ok(()), Err)?;
+        self.sender.queue.finish();
+        self.state = match self.state {
+            State::Established => State::FinWait1,
+            State::CloseWait => State::LastAck,
+            unchanged => unchanged,
+        };
+        Ok(())
+    }
+
+    /// The application lets go. What it wrote is still delivered.
+    pub(crate) fn release(&mut self, release: Release) {
+        // Unread data is lost, and the peer must learn that (RFC 2525 §2.17).
+        let release = if self.stream.unread() > 0 {
+            Release::ResetAfterDelivery
+        } else {
+            release
+        };
+        self.release = Some(release);
+        self.stream.consume(u64::MAX);
+        if self.state == State::SynSent && self.sender.queue.written() == 0 {
+            self.abort();
+        } else if release == Release::Close {
+            // A connection that has failed has nothing left to shut down.
+            self.shutdown().ok();
+        }
+    }
+
+    pub(crate) fn abort(&mut self) {
+        self.fail(Failure::Aborted, true);
+    }
+
+    /// Ends the connection, and with `reset` tells the peer (RFC 9293 §3.10.5).
+    fn fail(&mut self, failure: Failure, reset: bool) {
+        if !matches!(self.state, State::TimeWait | State::Closed) {
+            self.reset_due = reset && self.state != State::SynSent;
+            self.failure = Some(failure);
+            self.news.failed = true;
+            self.state = State::Closed;
+        }
+    }
+
+    /// Leaves TIME-WAIT early.
+    pub(crate) fn expire(&mut self) {
+        self.state = State::Closed;
+    }
+
+    pub(crate) fn reconfigure(&mut self, cx: &mut Context, old: &Config) {
+        self.sender.reconfigure(cx, old);
+        self.offer_room(cx);
+    }
+
+    pub(crate) fn free(&mut self, memory: &mut Memory) {
+        self.sender.queue.ring_mut().discard(memory);
+        self.stream.discard(memory);
+    }
+
+    pub(crate) fn metrics(&self, counters: &Counters) -> Option<PathMetrics> {
+        self.sender
+            .metrics(counters)
+            .filter(|_| counters.bytes_acked > 0)
+    }
+
+    pub(crate) fn info(&self, now: Instant, config: &Config, counters: &Counters) -> Info {
+        let Sender {
+            queue,
+            flight,
+            rtt,
+            governor,
+            ..
+        } = &self.sender;
+        Info {
+            state: self.state,
+            local: self.flow.local,
+            remote: self.flow.remote,
+            congestion: config.congestion.name(),
+            recovery: self.sender.recovery.mode(),
+            redundancy: config.redundancy,
+            sack: self.session.sack,
+            timestamps: self.session.has_timestamps(),
+            ecn: self.session.ecn,
+            window_scale: self
+                .session
+                .scales
+                .map(|scales| (scales.peer.shift(), scales.own.shift())),
+            mss: governor.window().mss(),
+            path_mtu: self.sender.mtu.get(),
+            srtt: rtt.smoothed(),
+            rtt_var: rtt.variation(),
+            min_rtt: rtt.min(),
+            rto: rtt.rto(config),
+            backoff: self.sender.timer.expiries().into(),
+            cwnd: governor.window().bytes(),
+            ssthresh: governor.window().threshold_bytes(),
+            peer_window: queue.edge().saturating_sub(flight.acked()),
+            receive_window: self.window.edge().saturating_sub(self.stream.next()),
+            in_flight: flight.size(),
+            unsent: queue.written().saturating_sub(flight.sent()),
+            unread: self.stream.unread(),
+            packets_in_flight: flight.records().len() as u32,
+            pacing_rate: self.sender.pacing_rate(config).map(|rate| rate as u64),
+            delivery_rate: self.sender.rate.latest(),
+            in_recovery: self.sender.recovery.is_repairing(),
+            last_received: self.timers.last_received(),
+            loss: self.sender.loss(counters),
+            error_rate: self.sender.error_rate(config),
+            copies_planned: self.sender.copier.copies_planned(now, config),
+            counters: *counters,
+        }
+    }
+}

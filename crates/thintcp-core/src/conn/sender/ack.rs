@@ -1,0 +1,376 @@
+//! What the sender makes of an ACK.
+
+use core::ops::Range;
+use core::time::Duration;
+
+use super::{Sender, board};
+use crate::cc::{self, Cause};
+use crate::context::Context;
+use crate::recovery::{Delivery, Dsack};
+use crate::redundancy::{AuditedAck, DelaySample};
+use crate::send::Fate;
+use crate::{LeastVariant, Recovery, Trace};
+
+/// The longest that common receivers hold an ACK back.
+const MAX_ACK_DELAY: Duration = Duration::from_millis(200);
+/// Below this many segments in flight a loss may draw no fast retransmit (RFC 7765).
+const RTO_RESTART_THRESHOLD: usize = 4;
+
+/// An acceptable segment's news for the sender, in stream positions.
+#[derive(Debug)]
+pub(in crate::conn) struct Feedback<'a> {
+    /// At most the highest position sent.
+    pub(in crate::conn) ack: u64,
+    pub(in crate::conn) window: u64,
+    /// How far the segment reaches in the peer's own stream.
+    pub(in crate::conn) peer_position: u64,
+    pub(in crate::conn) carries_data: bool,
+    /// Non-empty, and within what was sent.
+    pub(in crate::conn) sacks: &'a [Range<u64>],
+    pub(in crate::conn) duplicate: Option<Range<u64>>,
+    pub(in crate::conn) echoed_tick: Option<u64>,
+    pub(in crate::conn) congestion_echo: bool,
+    pub(in crate::conn) error_rate: Option<f64>,
+}
+
+impl Sender {
+    pub(in crate::conn) fn on_ack(&mut self, cx: &mut Context, feedback: &Feedback) {
+        let before = self.flight.acked();
+        if feedback.ack < before {
+            return;
+        }
+        let window_before = *self.governor.window();
+        let window_moved = self.update_peer_window(feedback);
+        self.echoed_error_rate = feedback
+            .error_rate
+            .map(|rate| rate as f32)
+            .or(self.echoed_error_rate);
+
+        let mut delivery = self.begin_delivery(cx, feedback);
+        self.find_repairs(cx, feedback, &mut delivery);
+        self.update_scoreboard(feedback, &mut delivery);
+        self.judge_duplicate(cx, feedback, window_moved, &mut delivery);
+        self.measure_rtt(cx, &delivery);
+        self.count_needless(cx, feedback, &delivery);
+        if delivery.advance > 0 {
+            cx.counters.bytes_acked = feedback.ack.min(self.queue.written());
+            cx.trace(|| Trace::Acked {
+                up_to: feedback.ack,
+                rtt: delivery.rtt(),
+            });
+        }
+
+        let (lost_before, was_fast) =
+            (self.flight.lost().bytes(), self.recovery.in_fast_recovery());
+        let outcome = self.recovery.on_ack(cx, board!(self), &delivery);
+        let recovered = outcome.recovered && was_fast;
+        self.apply(cx, outcome);
+        self.heed_silent_signals(cx, feedback, &delivery);
+        let may_grow =
+            !recovered && self.recovery.allows_growth() && self.governor.was_in_use(before);
+        self.inform_controller(
+            cx,
+            &delivery,
+            self.flight.lost().bytes().saturating_sub(lost_before),
+            may_grow,
+        );
+
+        self.update_timers(cx, &delivery);
+        if *self.governor.window() != window_before {
+            self.trace_window(cx);
+        }
+    }
+
+    fn update_peer_window(&mut self, feedback: &Feedback) -> bool {
+        let (acked, was_closed) = (self.flight.acked(), self.is_window_closed());
+        let moved = self.queue.update_window(
+            feedback.peer_position,
+            feedback.ack,
+            feedback.ack > acked,
+            feedback.window,
+        );
+        if (was_closed || self.flight.is_empty()) && moved && feedback.window > 0 {
+            // Probing is over, and the backoff that it built up says nothing about the path.
+            self.timer.on_progress(true);
+            self.timer.stop();
+        }
+        moved
+    }
+
+    /// Whether the peer has no room even for the oldest unacknowledged byte.
+    pub(super) fn is_window_closed(&self) -> bool {
+        self.queue.edge() <= self.flight.acked()
+    }
+
+    fn begin_delivery(&mut self, cx: &Context, feedback: &Feedback) -> Delivery {
+        let acked = self.flight.acked();
+        let duplicate = feedback.duplicate.clone().filter(|_| cx.config.dsack);
+        self.peer_sends_dsack |= duplicate.is_some();
+        Delivery {
+            now: cx.now,
+            echoed_tick: feedback.echoed_tick,
+            witness: self.log.witness(feedback.echoed_tick, acked, feedback.ack),
+            min_rtt: self.rtt.min().unwrap_or_default(),
+            previous_forward_ack: self.flight.forward_ack(),
+            dsack: duplicate.map(|block| self.recovery.classify(block, feedback.echoed_tick)),
+            advance: feedback.ack - acked,
+            bytes: 0,
+            is_duplicate: false,
+            is_redundant: false,
+            repaired: false,
+            newest: None,
+            lowest_original: None,
+        }
+    }
+
+    /// Finds the records whose loss a copy has hidden.
+    ///
+    /// If a packet's old bytes had all arrived before, the ACK that it draws reports them in
+    /// a DSACK. Those that the DSACK leaves out were new to the peer.
+    fn find_repairs(&mut self, cx: &mut Context, feedback: &Feedback, delivery: &mut Delivery) {
+        let Some(witness) = delivery.witness.filter(|_| self.peer_sends_dsack) else {
+            return;
+        };
+        let first_new = match &feedback.duplicate {
+            Some(block) if block.start >= witness.start => block.end,
+            Some(_) => return,
+            None => witness.start,
+        };
+        // Had a later packet arrived too, the DSACK would be about that one.
+        let is_last = witness.end == feedback.ack
+            || self
+                .flight
+                .sacked()
+                .containing(feedback.ack - 1)
+                .is_some_and(|run| run.start <= witness.end);
+        if first_new >= witness.new_from || !is_last {
+            return;
+        }
+        let candidates = self.flight.index_of(first_new)..self.flight.index_of(witness.new_from);
+        let mut in_outage = false;
+        for record in self.flight.records().range(candidates) {
+            if record.retransmissions > 0 || record.fate == Fate::Sacked {
+                continue;
+            }
+            delivery.repaired = true;
+            cx.counters.losses_repaired += 1;
+            cx.trace(|| Trace::Repaired {
+                range: record.range(),
+            });
+            self.least.on_repair();
+            let copy_lost = self.log.carried_before(record, witness.sent_at);
+            self.copier
+                .on_loss(cx.now, record, Some(copy_lost).filter(|_| !in_outage));
+            in_outage = true;
+        }
+    }
+
+    fn update_scoreboard(&mut self, feedback: &Feedback, delivery: &mut Delivery) {
+        if delivery.advance > 0 {
+            self.flight
+                .acknowledge(feedback.ack, |record| delivery.add(record, true));
+            self.queue.ring_mut().release(feedback.ack);
+            self.log.release(feedback.ack);
+        }
+        let cumulative = delivery.bytes;
+        for block in feedback.sacks.iter().filter(|_| self.recovery.uses_sack()) {
+            self.flight
+                .sack(block.clone(), |record| delivery.add(record, false));
+        }
+        delivery.is_duplicate = delivery.bytes > cumulative;
+    }
+
+    /// Decides whether an ACK that moved nothing hints at a loss, or only answers a repeat.
+    fn judge_duplicate(
+        &mut self,
+        cx: &mut Context,
+        feedback: &Feedback,
+        window_moved: bool,
+        delivery: &mut Delivery,
+    ) {
+        let ack = AuditedAck {
+            position: feedback.ack,
+            carries_data: feedback.carries_data,
+            may_be_delayed: delivery.advance > 0 && delivery.dsack.is_none(),
+            echoed_tick: feedback.echoed_tick,
+            min_rtt: delivery.min_rtt,
+        };
+        let answer = self.copier.on_ack(
+            cx,
+            ack,
+            self.peer_sends_dsack && feedback.echoed_tick.is_some(),
+        );
+        if let Some(sample) = answer
+            .and_then(|answer| answer.delay)
+            .or_else(|| self.delay_of(delivery))
+            && let Some(min_rtt) = self.rtt.min()
+        {
+            self.copier.on_delay(cx, sample, min_rtt);
+        }
+
+        let probing = self.is_window_closed();
+        delivery.is_redundant = delivery.bytes == 0
+            && !(feedback.carries_data || window_moved || probing)
+            && answer.is_none();
+        if !self.recovery.uses_sack() {
+            delivery.is_duplicate = delivery.is_redundant && !self.flight.is_empty();
+        }
+    }
+
+    /// Bounds the round trip of a thin record. Bulk data would show the queue that it built itself.
+    fn delay_of(&self, delivery: &Delivery) -> Option<DelaySample> {
+        let newest = delivery
+            .newest
+            .as_ref()
+            .filter(|newest| newest.record.thin)?;
+        let latest = if newest.certain {
+            newest.sent_at
+        } else {
+            newest.record.last_sent
+        };
+        // A held ACK left before the next packet arrived, or it would cover that too.
+        let held = match self.flight.head() {
+            _ if delivery.is_duplicate => Duration::ZERO,
+            Some(next) => (next.first_sent - latest).min(MAX_ACK_DELAY),
+            None => MAX_ACK_DELAY,
+        };
+        Some(DelaySample {
+            at_least: (delivery.now - latest).saturating_sub(held),
+            at_most: delivery.now - newest.sent_at,
+        })
+    }
+
+    fn measure_rtt(&mut self, cx: &Context, delivery: &Delivery) {
+        if let Some(rtt) = delivery.rtt() {
+            self.rtt.sample(cx.now, rtt);
+        } else if let Some(rtt) = delivery.rough_rtt() {
+            self.rtt.rough_sample(rtt);
+        }
+        if let Some(newest) = &delivery.newest
+            && self.mtu.on_delivery(
+                cx.now,
+                newest
+                    .record
+                    .smallest_packet
+                    .saturating_add(self.framing.headers),
+            )
+        {
+            self.resize_segments();
+        }
+    }
+
+    fn count_needless(&mut self, cx: &mut Context, feedback: &Feedback, delivery: &Delivery) {
+        let needless = match (self.least_variant(), delivery.dsack) {
+            (LeastVariant::Dsack, Some(Dsack::Needless(count))) => count,
+            (LeastVariant::Dsack, _) => 0,
+            (LeastVariant::Sack, _) => delivery.is_redundant.into(),
+            (LeastVariant::Reno, _) => self
+                .least
+                .on_ack_without_sack(feedback.ack, delivery.is_redundant),
+        };
+        if needless > 0 {
+            self.least.on_needless(needless, cx.counters);
+            self.copier.on_needless_retransmission(needless);
+        }
+    }
+
+    /// Passes on the signs of congestion that call for no retransmission.
+    fn heed_silent_signals(&mut self, cx: &mut Context, feedback: &Feedback, delivery: &Delivery) {
+        if feedback.congestion_echo {
+            self.copier.on_congestion_mark(cx);
+            if self.recovery.begin_reduction(&self.flight) {
+                cx.counters.ecn_reductions += 1;
+                self.reduce(cx, Cause::Ecn);
+            }
+        }
+        if delivery.repaired && self.recovery.begin_reduction(&self.flight) {
+            self.reduce(cx, Cause::RepairedLoss);
+        }
+    }
+
+    fn inform_controller(&mut self, cx: &Context, delivery: &Delivery, lost: u64, may_grow: bool) {
+        let delivered = self.estimate_delivered(delivery);
+        if delivered == 0 && lost == 0 {
+            return;
+        }
+        self.rate.on_delivered(cx.now, delivered);
+        let min_rtt = self.rtt.min().unwrap_or(self.rtt.smoothed_or_default());
+        let newest = delivery.newest.as_ref();
+        let ack = cc::Ack {
+            now: cx.now,
+            delivered,
+            lost,
+            in_flight: self.flight.pipe().saturating_sub(self.delivered_early),
+            rtt: delivery.rtt(),
+            srtt: self.rtt.smoothed_or_default(),
+            min_rtt,
+            rate: newest.and_then(|newest| {
+                self.rate
+                    .sample(&newest.record.progress, newest.sent_at, min_rtt)
+            }),
+            round_start: newest
+                .is_some_and(|newest| self.rate.starts_round(&newest.record.progress)),
+            in_recovery: self.recovery.in_fast_recovery(),
+            may_grow: may_grow && delivery.bytes > 0 && !delivery.is_duplicate,
+            paced: self.pacing_rate(cx.config).is_some(),
+        };
+        self.governor.on_ack(&ack);
+    }
+
+    /// Without SACK, a duplicate ACK stands for one segment until a cumulative ACK settles it.
+    fn estimate_delivered(&mut self, delivery: &Delivery) -> u64 {
+        if delivery.is_duplicate && !self.recovery.uses_sack() {
+            let guess = self.mss().min(
+                self.flight
+                    .size()
+                    .saturating_sub(self.delivered_early + self.mss()),
+            );
+            self.delivered_early += guess;
+            return guess;
+        }
+        let settled = self
+            .delivered_early
+            .min(delivery.bytes.saturating_sub(self.mss()));
+        self.delivered_early = (self.delivered_early - settled).min(self.flight.size());
+        delivery.bytes - settled
+    }
+
+    fn update_timers(&mut self, cx: &Context, delivery: &Delivery) {
+        let waiting = (!self.flight.is_empty()).then_some(cx.now);
+        self.unanswered_since = waiting;
+        if self.is_window_closed() || self.flight.is_empty() {
+            // A peer that answers probes is alive, however long it keeps its window shut.
+            self.stalled_since = None;
+        } else if delivery.advance > 0 {
+            self.stalled_since = waiting;
+        }
+
+        if delivery.advance > 0 {
+            self.timer
+                .on_progress(delivery.rtt().or(delivery.rough_rtt()).is_some());
+            self.restart_timer(cx);
+        }
+        if delivery.bytes > 0 {
+            self.recovery
+                .arm_probe(cx, &self.flight, &self.rtt, self.timer.deadline());
+        }
+    }
+
+    fn restart_timer(&mut self, cx: &Context) {
+        let Some(head) = self.flight.head() else {
+            return self.timer.stop();
+        };
+        match self.recovery.mode() {
+            // Only the first partial ACK restarts it: with many holes a timeout is the
+            // quicker way out (RFC 6582 §3.2).
+            Recovery::NewReno if self.recovery.partial_acks() > 1 => {}
+            Recovery::Rack
+                if self.flight.records().len() < RTO_RESTART_THRESHOLD
+                    && head.retransmissions == 0 =>
+            {
+                self.timer.restart(cx, &self.rtt, cx.now - head.first_sent);
+            }
+            _ => self.timer.restart(cx, &self.rtt, Duration::ZERO),
+        }
+    }
+}

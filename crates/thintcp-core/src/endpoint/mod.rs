@@ -1,0 +1,362 @@
+//! One host's TCP: its connections and listeners, and the verbs that drive them.
+
+mod cookies;
+mod fragments;
+mod input;
+mod listener;
+mod paths;
+mod shard;
+mod sockets;
+mod table;
+mod timers;
+
+use alloc::collections::VecDeque;
+use alloc::vec::Vec;
+use core::mem::take;
+use core::net::IpAddr;
+
+pub use shard::Shard;
+
+use self::fragments::Defragmenter;
+use self::listener::{Admission, Listeners};
+use self::paths::PathCache;
+use self::table::{Owner, Socket, Table};
+use self::timers::TimerQueue;
+use crate::conn::{Connection, Flow, Session};
+use crate::context::{Context, Observer, Shared};
+use crate::redundancy::Crowd;
+use crate::support::{Key, Memory, Random};
+use crate::time::earliest;
+use crate::wire::{SeqNum, Timestamp};
+use crate::{
+    Config, ConfigError, ConnectionId, EndpointConfig, Event, Instant, ListenerId, State, Stats,
+    Transmit,
+};
+
+/// A TCP stack with no I/O, no clock and no threads.
+///
+/// Feed it with [`handle_packet`](Self::handle_packet) and
+/// [`handle_timeout`](Self::handle_timeout). After those, and after any call on a socket,
+/// drain [`poll_transmit`](Self::poll_transmit) and [`poll_event`](Self::poll_event), then
+/// sleep until [`next_deadline`](Self::next_deadline). The same seed and the same calls
+/// always give the same packets.
+///
+/// ```
+/// use thintcp_core::{Checksum, Endpoint, EndpointConfig, Instant};
+///
+/// let host = |address: &str, seed| {
+///     let mut config = EndpointConfig::default();
+///     config.addresses.push(address.parse().unwrap());
+///     Endpoint::new(config, [seed; 32])
+/// };
+/// let (mut client, mut server) = (host("192.0.2.1", 1)?, host("192.0.2.2", 2)?);
+/// let (now, address) = (Instant::ZERO, "192.0.2.2:7000".parse()?);
+///
+/// let listener = server.listen(address, 128, None)?;
+/// let outgoing = client.connect(now, None, address, None)?;
+/// client.write(now, outgoing, b"hello")?;
+///
+/// let mut packet = [0; 1500];
+/// for _ in 0..2 {
+///     while let Some(sent) = client.poll_transmit(now, &mut packet) {
+///         server.handle_packet(now, &packet[..sent.len], Checksum::Unverified);
+///     }
+///     while let Some(sent) = server.poll_transmit(now, &mut packet) {
+///         client.handle_packet(now, &packet[..sent.len], Checksum::Unverified);
+///     }
+/// }
+///
+/// let incoming = server.accept(listener)?;
+/// let mut text = [0; 16];
+/// let len = server.read(incoming, &mut text)?;
+/// assert_eq!(&text[..len], b"hello");
+/// # Ok::<(), Box<dyn core::error::Error>>(())
+/// ```
+pub struct Endpoint {
+    shared: Shared,
+    /// The latest time that the caller has told us.
+    now: Instant,
+    /// Hides initial sequence numbers, timestamps and cookies.
+    secret: Key,
+    table: Table,
+    listeners: Listeners,
+    admission: Admission,
+    timers: TimerQueue,
+    /// Connections that may have something to send. They take turns.
+    ready: VecDeque<usize>,
+    /// Connections and listeners with events to report.
+    news: VecDeque<ConnectionId>,
+    acceptable: VecDeque<ListenerId>,
+    /// Finished packets that belong to no connection.
+    replies: VecDeque<(IpAddr, Vec<u8>)>,
+    fragments: Defragmenter,
+    paths: PathCache,
+}
+
+impl Endpoint {
+    /// Creates an endpoint. On a real network the `seed` must be secret and random:
+    /// it is all that keeps sequence numbers from being guessed.
+    pub fn new(config: EndpointConfig, seed: [u8; 32]) -> Result<Self, ConfigError> {
+        config.validate()?;
+        let mut random = Random::new(seed);
+        Ok(Self {
+            now: Instant::ZERO,
+            secret: random.key(),
+            table: Table::new(random.key(), config.connection.clone()),
+            listeners: Listeners::default(),
+            admission: Admission::default(),
+            timers: TimerQueue::default(),
+            ready: VecDeque::new(),
+            news: VecDeque::new(),
+            acceptable: VecDeque::new(),
+            replies: VecDeque::new(),
+            fragments: Defragmenter::default(),
+            paths: PathCache::default(),
+            shared: Shared {
+                memory: Memory {
+                    used: 0,
+                    limit: config.max_buffer_memory,
+                },
+                config,
+                random,
+                crowd: Crowd::default(),
+                stats: Stats::default(),
+                observer: None,
+            },
+        })
+    }
+
+    /// The current settings.
+    pub fn config(&self) -> &EndpointConfig {
+        &self.shared.config
+    }
+
+    /// Changes addresses, limits and defaults. Open connections keep their own settings,
+    /// and the MTU that they began with.
+    pub fn reconfigure(&mut self, config: EndpointConfig) -> Result<(), ConfigError> {
+        config.validate()?;
+        self.shared.memory.limit = config.max_buffer_memory;
+        self.table.set_default_config(config.connection.clone());
+        self.paths.truncate(config.path_cache);
+        self.shared.config = config;
+        Ok(())
+    }
+
+    /// Reports every send, ACK, loss and window change to `observer`. Without one, nothing
+    /// is spent on tracing.
+    pub fn set_observer(&mut self, observer: Option<Observer>) {
+        self.shared.observer = observer;
+    }
+
+    /// The endpoint's counters. Takes time in proportion to the number of connections.
+    pub fn stats(&self) -> Stats {
+        let mut stats = self.shared.stats.clone();
+        (stats.connections, stats.buffer_memory) = (self.table.len(), self.shared.memory.used);
+        self.table
+            .iter()
+            .for_each(|socket| stats.totals += socket.counters);
+        stats
+    }
+
+    /// Whether nothing is left to deliver or to send, so that stopping now hurts no peer.
+    pub fn is_idle(&self) -> bool {
+        self.table.active() == 0 && self.ready.is_empty() && self.replies.is_empty()
+    }
+
+    /// Runs the timers that are due at `now`.
+    pub fn handle_timeout(&mut self, now: Instant) {
+        self.advance_clock(now);
+        self.fragments.expire(self.now);
+        while let Some(slot) = self.timers.pop_due(self.now) {
+            self.drive(slot, |conn, cx| conn.handle_timeout(cx));
+        }
+    }
+
+    /// When to call [`handle_timeout`](Self::handle_timeout). It is up to date once
+    /// [`poll_transmit`](Self::poll_transmit) has returned `None`.
+    pub fn next_deadline(&self) -> Option<Instant> {
+        earliest([self.timers.next(), self.fragments.deadline()])
+    }
+
+    /// Writes the next IP packet to send into `buffer`.
+    ///
+    /// With segmentation offload, a buffer of 65,535 bytes makes the largest packets.
+    ///
+    /// # Panics
+    ///
+    /// If `buffer` is shorter than the MTU.
+    pub fn poll_transmit(&mut self, now: Instant, buffer: &mut [u8]) -> Option<Transmit> {
+        self.advance_clock(now);
+        if let Some((destination, packet)) = self.replies.pop_front() {
+            buffer[..packet.len()].copy_from_slice(&packet);
+            return Some(Transmit {
+                len: packet.len(),
+                destination,
+                offload: None,
+            });
+        }
+        while let Some(slot) = self.ready.pop_front() {
+            let transmit = self.lend(slot, |conn, cx| conn.poll_transmit(cx, buffer));
+            if transmit.is_some() {
+                self.ready.push_back(slot);
+                return transmit;
+            }
+            self.rest(slot);
+        }
+        None
+    }
+
+    /// The next thing that the application may want to act on.
+    pub fn poll_event(&mut self) -> Option<Event> {
+        while let Some(id) = self.acceptable.pop_front() {
+            if self.listeners.take_news(id) {
+                return Some(Event::Acceptable(id));
+            }
+        }
+        while let Some(&id) = self.news.front() {
+            if let Some(socket) = self.table.held_mut(id) {
+                let news = &mut socket.conn.news;
+                let flags: [(_, fn(_) -> _); 5] = [
+                    (&mut news.connected, Event::Connected),
+                    (&mut news.readable, Event::Readable),
+                    (&mut news.writable, Event::Writable),
+                    (&mut news.finished, Event::Finished),
+                    (&mut news.failed, Event::Failed),
+                ];
+                if let Some(event) = flags
+                    .into_iter()
+                    .find_map(|(flag, event)| take(flag).then(|| event(id)))
+                {
+                    return Some(event);
+                }
+                socket.in_news = false;
+            }
+            self.news.pop_front();
+        }
+        None
+    }
+
+    fn advance_clock(&mut self, now: Instant) {
+        self.now = self.now.max(now);
+    }
+
+    /// The numbers that a connection starts from: a clock that ticks every 4 µs plus a
+    /// secret function of its addresses (RFC 6528), and likewise for timestamps.
+    fn initial_numbers(&self, flow: Flow) -> (SeqNum, Timestamp) {
+        let hash = self.secret.hash(flow);
+        (
+            SeqNum(hash as u32) + self.now.as_nanos() / 4000,
+            Timestamp((hash >> 32) as u32),
+        )
+    }
+
+    fn new_session(&self, flow: Flow, config: &Config, initial: Option<SeqNum>) -> Session {
+        let (seq, clock) = self.initial_numbers(flow);
+        Session::new(
+            config,
+            flow.local.ip(),
+            self.shared.config.mtu,
+            initial.unwrap_or(seq),
+            clock,
+        )
+    }
+
+    /// Lends a connection what it needs for one call.
+    #[inline]
+    fn lend<T>(&mut self, slot: usize, call: impl FnOnce(&mut Connection, &mut Context) -> T) -> T {
+        let Socket {
+            conn,
+            config,
+            counters,
+            id,
+            ..
+        } = &mut self.table[slot];
+        let mut cx = Context {
+            now: self.now,
+            id: *id,
+            config,
+            counters,
+            shared: &mut self.shared,
+        };
+        call(conn, &mut cx)
+    }
+
+    /// Makes a call that may give the connection something to send or to report.
+    #[inline]
+    fn drive<T>(
+        &mut self,
+        slot: usize,
+        call: impl FnOnce(&mut Connection, &mut Context) -> T,
+    ) -> T {
+        let result = self.lend(slot, call);
+        if self.table[slot].conn.news.any() {
+            self.spread_news(slot);
+        }
+        if !core::mem::replace(&mut self.table[slot].is_ready, true) {
+            self.ready.push_back(slot);
+        }
+        result
+    }
+
+    fn spread_news(&mut self, slot: usize) {
+        let socket = &mut self.table[slot];
+        match socket.owner {
+            Owner::Handshake(listener) => self.finish_handshake(slot, listener),
+            Owner::Application if !socket.in_news => {
+                self.shared.stats.connected += u64::from(socket.conn.news.connected);
+                socket.in_news = true;
+                self.news.push_back(socket.id);
+            }
+            _ => {}
+        }
+    }
+
+    /// A connection has nothing more to send for now: sets its timer, or buries it.
+    fn rest(&mut self, slot: usize) {
+        let socket = &mut self.table[slot];
+        socket.is_ready = false;
+        if matches!(socket.conn.state(), State::TimeWait | State::Closed) {
+            return self.wind_down(slot);
+        }
+        self.timers.set(slot, socket.conn.deadline(&socket.config));
+    }
+
+    fn wind_down(&mut self, slot: usize) {
+        if self.table.deactivate(slot) {
+            let socket = &self.table[slot];
+            let address = socket.conn.flow().remote.ip();
+            if socket.was_admitted {
+                self.admission.leave(address);
+            }
+            if let Some(metrics) = socket.conn.metrics(&socket.counters) {
+                self.paths
+                    .insert(self.now, address, metrics, self.shared.config.path_cache);
+            }
+        }
+        let crowded = self.table.len() - self.table.active() > self.shared.config.max_connections;
+        let socket = &mut self.table[slot];
+        if crowded {
+            socket.conn.expire();
+        }
+        self.timers.set(slot, socket.conn.deadline(&socket.config));
+        let (released, gone) = (socket.owner == Owner::Nobody, socket.conn.is_gone());
+        if released {
+            socket.conn.free(&mut self.shared.memory);
+        }
+        if gone {
+            self.table.unlink(slot);
+        }
+        if gone && released {
+            self.shared.stats.totals += self.table.remove(slot).counters;
+        }
+    }
+}
+
+impl core::fmt::Debug for Endpoint {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_struct("Endpoint")
+            .field("addresses", &self.shared.config.addresses)
+            .field("connections", &self.table.len())
+            .finish_non_exhaustive()
+    }
+}

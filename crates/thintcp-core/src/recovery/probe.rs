@@ -1,0 +1,90 @@
+//! The tail loss probe (RFC 8985 §7).
+//!
+//! When the last segments of a flight are lost, no later ACK reveals it. The probe
+//! provokes one instead of waiting for the RTO.
+
+use core::time::Duration;
+
+use super::Delivery;
+use crate::Instant;
+use crate::context::Context;
+use crate::estimate::Rtt;
+use crate::send::Flight;
+use crate::time::expire;
+
+/// Keeps scheduling noise on a very short path from drawing probes.
+const SLACK: Duration = Duration::from_millis(2);
+
+#[derive(Debug, Default)]
+pub(super) struct TailProbe {
+    deadline: Option<Instant>,
+    due: bool,
+    /// The end of the probe in flight, and whether it was a retransmission.
+    outstanding: Option<(u64, bool)>,
+    /// No RTT sample has come since the last probe, so the timer may be too short.
+    stale_rtt: bool,
+}
+
+impl TailProbe {
+    pub(super) fn deadline(&self) -> Option<Instant> {
+        self.deadline
+    }
+
+    pub(super) fn is_due(&self) -> bool {
+        self.due
+    }
+
+    /// Schedules the probe for no later than `latest`; `None` disarms it.
+    pub(super) fn arm(
+        &mut self,
+        cx: &Context,
+        flight: &Flight,
+        rtt: &Rtt,
+        latest: Option<Instant>,
+    ) {
+        self.due = false;
+        self.deadline = latest
+            .filter(|_| self.outstanding.is_none() && !self.stale_rtt)
+            .map(|latest| {
+                // The peer may hold its ACK for a lone segment, hoping for a second.
+                let ack_delay = if flight.records().len() == 1 {
+                    cx.config.min_rto
+                } else {
+                    SLACK
+                };
+                rtt.smoothed()
+                    .map_or(latest, |srtt| latest.min(cx.now + (2 * srtt + ack_delay)))
+            });
+    }
+
+    pub(super) fn expire(&mut self, now: Instant) -> bool {
+        let expired = expire(&mut self.deadline, now);
+        self.due |= expired;
+        expired
+    }
+
+    pub(super) fn on_sent(&mut self, end: u64, resent: bool) {
+        *self = Self {
+            outstanding: Some((end, resent)),
+            stale_rtt: true,
+            ..Self::default()
+        };
+    }
+
+    pub(super) fn cancel(&mut self) {
+        (self.deadline, self.due, self.outstanding) = (None, false, None);
+    }
+
+    /// Returns whether the ACK shows that the probe repaired a loss (§7.4.2).
+    pub(super) fn on_ack(&mut self, delivery: &Delivery, acked: u64) -> bool {
+        self.stale_rtt &= delivery.rtt().is_none();
+        let Some((end, resent)) = self.outstanding.filter(|&(end, _)| acked >= end) else {
+            return false;
+        };
+        let needless = delivery.dsack.is_some() || delivery.is_redundant;
+        if !resent || needless || acked > end {
+            self.outstanding = None;
+        }
+        resent && !needless && acked > end
+    }
+}

@@ -1,0 +1,75 @@
+//! The retransmission timer and its backoff (RFC 6298 §5). With nothing in flight
+//! it serves as the persist timer (RFC 9293 §3.8.6.1).
+
+use core::time::Duration;
+
+use crate::Instant;
+use crate::context::Context;
+use crate::estimate::{MAX_RTO, Rtt};
+use crate::time::expire;
+
+/// Timeouts of a thin stream that do not back off, as in Linux.
+const LINEAR_TRIES: u8 = 6;
+
+#[derive(Debug, Default)]
+pub(crate) struct RetransmitTimer {
+    deadline: Option<Instant>,
+    /// Kept until the RTT has been measured again (Karn's algorithm).
+    doublings: u8,
+    /// Expiries since the cumulative ACK last moved.
+    expiries: u8,
+}
+
+impl RetransmitTimer {
+    pub(crate) fn deadline(&self) -> Option<Instant> {
+        self.deadline
+    }
+
+    pub(crate) fn expiries(&self) -> u8 {
+        self.expiries
+    }
+
+    /// Starts the timer unless it is running: sending more does not postpone it.
+    pub(crate) fn start(&mut self, cx: &Context, rtt: &Rtt) {
+        if self.deadline.is_none() {
+            self.restart(cx, rtt, Duration::ZERO);
+        }
+    }
+
+    /// Restarts the timer as if that had been done `age` ago (RFC 7765).
+    pub(crate) fn restart(&mut self, cx: &Context, rtt: &Rtt, age: Duration) {
+        let rto = rtt
+            .rto(cx.config)
+            .saturating_mul(1 << self.doublings)
+            .min(MAX_RTO);
+        let at = cx.now + if age < rto { rto - age } else { rto };
+        let tick = cx.config.timer_granularity.as_nanos() as u64;
+        self.deadline = Some(
+            at.as_nanos()
+                .checked_next_multiple_of(tick)
+                .map_or(at, Instant::from_nanos),
+        );
+    }
+
+    pub(crate) fn stop(&mut self) {
+        self.deadline = None;
+    }
+
+    pub(crate) fn expire(&mut self, now: Instant) -> bool {
+        expire(&mut self.deadline, now)
+    }
+
+    pub(crate) fn back_off(&mut self, linear: bool) {
+        self.expiries = self.expiries.saturating_add(1);
+        if !linear || self.expiries > LINEAR_TRIES {
+            self.doublings = (self.doublings + 1).min(16);
+        }
+    }
+
+    pub(crate) fn on_progress(&mut self, measured_rtt: bool) {
+        self.expiries = 0;
+        if measured_rtt {
+            self.doublings = 0;
+        }
+    }
+}

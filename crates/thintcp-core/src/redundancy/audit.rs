@@ -1,0 +1,89 @@
+//! Pairs repeats with the ACKs that they draw.
+//!
+//! A receiver answers a duplicate segment at once (RFC 9293 §3.10.7.4). That answer is no
+//! sign of loss, though it looks like one without SACK; it measures the RTT with no ACK
+//! delay in it; and its absence shows loss even where the peer reports no duplicates.
+
+use alloc::collections::VecDeque;
+use core::time::Duration;
+
+use super::DelaySample;
+use crate::Instant;
+
+/// Unanswered repeats remembered at most.
+const MAX_PENDING: usize = 64;
+/// An answer may seem this much faster than the minimum RTT, which a busy sender overstates.
+const TOLERANCE: Duration = Duration::from_millis(2);
+
+/// The parts of an ACK that tell what drew it.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Ack {
+    pub(crate) position: u64,
+    pub(crate) carries_data: bool,
+    /// It moved the cumulative ACK, and reported no duplicate.
+    pub(crate) may_be_delayed: bool,
+    pub(crate) echoed_tick: Option<u64>,
+    pub(crate) min_rtt: Duration,
+}
+
+/// An ACK that a repeat explains.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Answer {
+    pub(crate) delay: Option<DelaySample>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct RepeatAudit {
+    /// The send time and end of each repeat that awaits its answer.
+    pending: VecDeque<(Instant, u64)>,
+}
+
+impl RepeatAudit {
+    pub(super) fn on_repeat(&mut self, now: Instant, end: u64) {
+        if self.pending.len() == MAX_PENDING {
+            self.pending.pop_front();
+        }
+        self.pending.push_back((now, end));
+    }
+
+    /// Returns the answer that this ACK is, and how many repeats it shows to have had none.
+    pub(super) fn on_ack(&mut self, now: Instant, ack: Ack) -> (Option<Answer>, u32) {
+        let mut unanswered = 0;
+        while self
+            .pending
+            .front()
+            .is_some_and(|&(_, end)| end < ack.position)
+        {
+            self.pending.pop_front();
+            unanswered += 1;
+        }
+        let possible = |&(sent_at, _): &(Instant, u64)| now - sent_at + TOLERANCE >= ack.min_rtt;
+        let Some((oldest, end)) = self
+            .pending
+            .front()
+            .copied()
+            .filter(|repeat| !ack.carries_data && possible(repeat))
+        else {
+            return (None, unanswered);
+        };
+
+        let train = || {
+            self.pending
+                .iter()
+                .take_while(|repeat| repeat.1 == end && possible(repeat))
+                .map(|repeat| repeat.0)
+        };
+        let echoed = train().find(|sent_at| Some(sent_at.tick()) == ack.echoed_tick);
+        let delay = DelaySample {
+            at_least: now - echoed.or(train().last()).unwrap_or(oldest),
+            at_most: now - echoed.unwrap_or(oldest),
+        };
+        self.pending.pop_front();
+        let delay = (end == ack.position && !ack.may_be_delayed).then_some(delay);
+        (Some(Answer { delay }), unanswered)
+    }
+
+    pub(super) fn trim(&mut self) {
+        self.pending.shrink_to(2 * self.pending.len());
+    }
+}

@@ -1,0 +1,117 @@
+//! Transmissions of old bytes, in time order.
+//!
+//! First transmissions need no log: for them, sequence order is time order.
+
+use alloc::collections::VecDeque;
+
+use super::Record;
+use crate::Instant;
+
+/// Entries kept at most. The RTO still covers a transmission that falls out.
+const MAX_ENTRIES: usize = 1 << 16;
+/// Bounds each search, whatever a peer echoes.
+const CANDIDATES: usize = 64;
+
+/// A packet that carried bytes which had been sent before.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Transmission {
+    pub(crate) sent_at: Instant,
+    pub(crate) start: u64,
+    /// Where its new bytes began; `end` if it had none.
+    pub(crate) new_from: u64,
+    pub(crate) end: u64,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct ResendLog {
+    entries: VecDeque<Transmission>,
+    /// How many entries at the front loss detection has finished with.
+    judged: usize,
+}
+
+impl ResendLog {
+    pub(crate) fn push(&mut self, transmission: Transmission) {
+        if self.entries.len() == MAX_ENTRIES {
+            self.pop();
+        }
+        self.entries.push_back(transmission);
+    }
+
+    fn pop(&mut self) {
+        self.entries.pop_front();
+        self.judged = self.judged.saturating_sub(1);
+    }
+
+    /// Forgets the oldest entries, as far as they are acknowledged.
+    pub(crate) fn release(&mut self, acked: u64) {
+        while self.entries.front().is_some_and(|entry| entry.end <= acked) {
+            self.pop();
+        }
+    }
+
+    /// The transmission that drew an ACK which advanced from `from` to `to`.
+    ///
+    /// An echoed timestamp names its millisecond. Without one, only a bundle can be
+    /// recognised: by its new bytes being the last acknowledged.
+    pub(crate) fn witness(
+        &self,
+        echoed_tick: Option<u64>,
+        from: u64,
+        to: u64,
+    ) -> Option<Transmission> {
+        if from == to {
+            return None;
+        }
+        let found = match echoed_tick {
+            Some(tick) => {
+                let after = self
+                    .entries
+                    .partition_point(|entry| entry.sent_at.tick() <= tick);
+                let same_tick = self
+                    .entries
+                    .range(..after)
+                    .rev()
+                    .take_while(|entry| entry.sent_at.tick() == tick);
+                same_tick
+                    .take(CANDIDATES)
+                    .find(|entry| from < entry.end && entry.end <= to)
+            }
+            None => self
+                .entries
+                .iter()
+                .take(CANDIDATES)
+                .find(|entry| entry.new_from < to && entry.end == to),
+        };
+        found.copied()
+    }
+
+    /// Whether `record` was resent at any time before `time`.
+    pub(crate) fn carried_before(&self, record: &Record, time: Instant) -> bool {
+        let first = self
+            .entries
+            .partition_point(|entry| entry.sent_at < record.first_sent);
+        let mut earlier = self
+            .entries
+            .range(first..)
+            .take(CANDIDATES)
+            .take_while(|entry| entry.sent_at < time);
+        earlier.any(|entry| (entry.start..entry.new_from).contains(&record.start))
+    }
+
+    /// The oldest entry that loss detection has not finished with.
+    pub(crate) fn unjudged(&self) -> Option<Transmission> {
+        self.entries.get(self.judged).copied()
+    }
+
+    pub(crate) fn finish_judging(&mut self) {
+        self.judged += 1;
+    }
+
+    pub(crate) fn judge_again(&mut self) {
+        self.judged = 0;
+    }
+
+    pub(crate) fn trim(&mut self) {
+        self.entries.shrink_to(2 * self.entries.len());
+    }
+}

@@ -1,5 +1,10 @@
-//! The time source of a device.
+//! The time source of a device, and a timer that is not rounded.
 
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::time::Duration;
+
+use rustix::time::{Itimerspec, TimerfdClockId, TimerfdFlags, TimerfdTimerFlags, Timespec};
 use thintcp_core::Instant;
 
 /// Where a device, and the stack on top of it, take their time from.
@@ -31,5 +36,50 @@ impl Clock {
                 Source::System(origin) => origin.elapsed(),
                 Source::Tokio(origin) => origin.elapsed(),
             }
+    }
+
+    pub(crate) fn is_tokio(self) -> bool {
+        matches!(self.0, Source::Tokio(_))
+    }
+}
+
+/// A descriptor that signals readiness at a deadline. It is never read, so it
+/// must be watched for edges.
+pub(crate) struct Timer {
+    fd: OwnedFd,
+    rings_at: Instant,
+}
+
+impl Timer {
+    pub(crate) fn new() -> io::Result<Self> {
+        let flags = TimerfdFlags::NONBLOCK | TimerfdFlags::CLOEXEC;
+        Ok(Self {
+            fd: rustix::time::timerfd_create(TimerfdClockId::Monotonic, flags)?,
+            rings_at: Instant::ZERO,
+        })
+    }
+
+    /// Makes sure that the timer rings at `deadline` or before, and returns when it will.
+    ///
+    /// Most deadlines move away before they are due, so an early ring now and
+    /// then costs less than a system call for each.
+    pub(crate) fn ring_by(&mut self, now: Instant, deadline: Instant) -> io::Result<Instant> {
+        if self.rings_at <= now || deadline < self.rings_at {
+            // A span of zero would stop the timer.
+            let span = (deadline - now).max(Duration::from_nanos(1));
+            let setting = Itimerspec {
+                it_interval: Timespec::default(),
+                it_value: span.try_into().map_err(io::Error::other)?,
+            };
+            rustix::time::timerfd_settime(&self.fd, TimerfdTimerFlags::empty(), &setting)?;
+            self.rings_at = deadline;
+        }
+        Ok(self.rings_at)
+    }
+}
+
+impl AsFd for Timer {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.fd.as_fd()
     }
 }

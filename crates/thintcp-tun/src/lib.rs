@@ -1,10 +1,54 @@
-//! thintcp on real devices.
+//! TCP sockets for tokio that hide packet loss on thin streams.
+//!
+//! thintcp is a TCP in user space. When a stream carries small messages, it
+//! sends each more than once, so that a lost packet costs milliseconds instead
+//! of a round trip or a timeout. The peer needs only an ordinary TCP.
+//!
+//! A program moves over from `tokio::net` by changing its imports, and opening
+//! a [device]:
+//!
+//! ```no_run
+//! use thintcp_tun::device::Tun;
+//! use thintcp_tun::{Stack, TcpListener};
+//!
+//! #[tokio::main]
+//! async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let tun = Tun::builder("thin0").address("10.78.0.1/24".parse()?).open()?;
+//!     Stack::new(tun, ["10.78.0.2".parse()?])?.make_default();
+//!
+//!     let listener = TcpListener::bind("10.78.0.2:7000").await?;
+//!     loop {
+//!         let (mut stream, _) = listener.accept().await?;
+//!         tokio::spawn(async move {
+//!             let (mut reader, mut writer) = stream.split();
+//!             tokio::io::copy(&mut reader, &mut writer).await
+//!         });
+//!     }
+//! }
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | Write a server or a client on tokio | [`Stack`], [`TcpListener`], [`TcpStream`], [`TcpSocket`] |
+//! | Do so without a runtime | [`blocking`] |
+//! | Test a program under loss, without root | [`device::memory`] |
+//! | Put thintcp in front of an unchanged server | [`relay`] |
+//! | Run the protocol from a loop of your own | [`proto`] |
+//!
+//! The `axum` feature lets `axum::serve` take a [`TcpListener`]. The crate builds on Linux only.
 
+pub mod blocking;
 mod clock;
 pub mod device;
+mod engine;
 pub mod interface;
+mod net;
+pub mod relay;
 mod sys;
 mod util;
 
 pub use ipnet::IpNet;
+pub use net::{Stack, TcpListener, TcpSocket, TcpStream, tcp};
 pub use thintcp_core as proto;
+pub use thintcp_core::cc::Algorithm;
+pub use thintcp_core::{Config, EndpointConfig, Info, Recovery, Redundancy, Stats};

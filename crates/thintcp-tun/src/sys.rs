@@ -6,6 +6,8 @@ use std::io;
 use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, IntoRawFd, OwnedFd};
 
 use libc::{c_char, c_int, c_short, c_uint, c_ulong};
+use tokio::io::Interest;
+use tokio::io::unix::AsyncFd;
 
 /// A TUN or TAP descriptor's view of its device.
 pub(crate) struct Attachment {
@@ -57,6 +59,14 @@ pub(crate) fn enable_packet_option(fd: BorrowedFd<'_>, option: c_int) -> io::Res
     check(unsafe { libc::setsockopt(fd.as_raw_fd(), libc::SOL_PACKET, option, value, len) })
 }
 
+/// The bytes written to a TCP socket that its peer has not acknowledged.
+pub(crate) fn unacknowledged_bytes(fd: BorrowedFd<'_>) -> io::Result<usize> {
+    let mut count: c_int = 0;
+    // SAFETY: TIOCOUTQ writes one `int`, and `count` is one.
+    check(unsafe { libc::ioctl(fd.as_raw_fd(), libc::TIOCOUTQ, &raw mut count) })?;
+    Ok(count.try_into().unwrap_or(0))
+}
+
 /// The cookie of a socket's network namespace.
 pub(crate) fn namespace_cookie(fd: BorrowedFd<'_>) -> io::Result<u64> {
     const SO_NETNS_COOKIE: c_int = 71;
@@ -72,6 +82,13 @@ pub(crate) fn namespace_cookie(fd: BorrowedFd<'_>) -> io::Result<u64> {
 pub(crate) fn into_owned_fd(iface: tun_tap::Iface) -> OwnedFd {
     // SAFETY: `into_raw_fd` hands over an open descriptor that nobody else owns.
     unsafe { OwnedFd::from_raw_fd(iface.into_raw_fd()) }
+}
+
+/// Has the current tokio runtime watch a copy of `fd` for input.
+pub(crate) fn watch(fd: BorrowedFd<'_>) -> io::Result<AsyncFd<OwnedFd>> {
+    let fd = fd.try_clone_to_owned()?;
+    // SAFETY: the `AsyncFd` owns the descriptor, which so stays open, and no caller replaces it.
+    Ok(unsafe { AsyncFd::register_with_interest(fd, Interest::READABLE) }?)
 }
 
 fn blank_request() -> libc::ifreq {

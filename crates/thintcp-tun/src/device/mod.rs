@@ -23,7 +23,7 @@ use std::net::IpAddr;
 use std::os::fd::BorrowedFd;
 use std::task::Waker;
 
-pub use thintcp_core::{Checksum, Instant};
+pub use thintcp_core::{Checksum, Instant, Offload};
 
 pub use crate::clock::Clock;
 pub use error::{OpenError, OpenErrorKind};
@@ -31,17 +31,6 @@ pub use phy::{Smoltcp, SmoltcpBuilder};
 pub use raw::{RawSocket, RawSocketBuilder};
 pub use tap::{Tap, TapBuilder};
 pub use tun::{Tun, TunBuilder};
-
-/// What is left for the device to finish.
-#[derive(Debug, Clone, Copy)]
-pub struct Offload {
-    /// Where the TCP header starts.
-    pub ip_header_len: u16,
-    /// Where the payload starts.
-    pub header_len: u16,
-    /// The payload per segment.
-    pub segment_size: Option<u16>,
-}
 
 pub(crate) const DEFAULT_MTU: u16 = 1500;
 /// The longest IP packet, and so the most that an offloaded read or write holds.

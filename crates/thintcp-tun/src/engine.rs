@@ -1,0 +1,238 @@
+//! An endpoint joined to its device: the packet path that the sockets and the relay share.
+
+use std::io;
+use std::task::Waker;
+
+use thintcp_core::{Checksum, ConfigError, Endpoint, EndpointConfig, Instant, Verdict};
+
+use crate::device::{Capabilities, Device, MAX_PACKET_LEN, Outgoing};
+use crate::util::random_bytes;
+
+/// What one call may move, so that neither a flood nor a bulk flow holds up
+/// timers and thin streams for more than a fraction of a millisecond. Input gets
+/// more packets than output, since each packet sent may draw an answer.
+const RECEIVE_BUDGET: Budget = Budget {
+    packets: 128,
+    bytes: 256 << 10,
+};
+const TRANSMIT_BUDGET: Budget = Budget {
+    packets: 64,
+    bytes: 256 << 10,
+};
+
+struct Budget {
+    packets: usize,
+    bytes: usize,
+}
+
+impl Budget {
+    /// Pays for one packet, and tells whether that was the last.
+    fn exhausted_by(&mut self, len: usize) -> bool {
+        self.packets -= 1;
+        self.bytes = self.bytes.saturating_sub(len);
+        self.packets == 0 || self.bytes == 0
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum SetupError {
+    Config(ConfigError),
+    Device(io::Error),
+}
+
+/// A packet that belongs to another shard.
+pub(crate) struct Stray {
+    pub(crate) shard: usize,
+    pub(crate) packet: Vec<u8>,
+    pub(crate) checksum: Checksum,
+}
+
+pub(crate) struct Engine {
+    pub(crate) endpoint: Endpoint,
+    /// `None` once it is closed.
+    device: Option<Box<dyn Device>>,
+    capabilities: Capabilities,
+    buffer: Box<[u8]>,
+    /// For the driver to pass on.
+    pub(crate) strays: Vec<Stray>,
+    pub(crate) send_drops: u64,
+}
+
+impl Engine {
+    pub(crate) fn new(
+        mut device: Box<dyn Device>,
+        config: EndpointConfig,
+        waker: Waker,
+    ) -> Result<Self, SetupError> {
+        let capabilities = device.capabilities();
+        let seed = random_bytes().map_err(SetupError::Device)?;
+        let endpoint =
+            Endpoint::new(fit(config, capabilities), seed).map_err(SetupError::Config)?;
+        device.set_waker(waker);
+        let mut engine = Self {
+            endpoint,
+            device: Some(device),
+            capabilities,
+            buffer: vec![0; MAX_PACKET_LEN].into(),
+            strays: Vec::new(),
+            send_drops: 0,
+        };
+        engine.claim_addresses()?;
+        Ok(engine)
+    }
+
+    pub(crate) fn reconfigure(&mut self, config: EndpointConfig) -> Result<(), SetupError> {
+        let config = fit(config, self.capabilities);
+        self.endpoint
+            .reconfigure(config)
+            .map_err(SetupError::Config)?;
+        self.claim_addresses()
+    }
+
+    fn claim_addresses(&mut self) -> Result<(), SetupError> {
+        let config = self.endpoint.config();
+        let Some(device) = &mut self.device else {
+            return Ok(());
+        };
+        device
+            .claim(&config.addresses, config.any_address)
+            .map_err(SetupError::Device)
+    }
+
+    pub(crate) fn now(&self) -> Instant {
+        self.capabilities.clock.now()
+    }
+
+    /// Takes a batch of packets from the device. Returns whether more may be waiting.
+    pub(crate) fn receive(&mut self, now: Instant) -> io::Result<bool> {
+        let Some(device) = &mut self.device else {
+            return Ok(false);
+        };
+        let mut budget = RECEIVE_BUDGET;
+        loop {
+            let mut len = 0;
+            let received = device.receive(now, &mut |packet, checksum| {
+                len += packet.len();
+                let verdict = self.endpoint.handle_packet(now, packet, checksum);
+                self.strays.extend(stray(verdict, checksum));
+            });
+            match received {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => return Ok(false),
+                Err(error) if error.kind() != io::ErrorKind::Interrupted => return Err(error),
+                _ if budget.exhausted_by(len) => return Ok(true),
+                _ => {}
+            }
+        }
+    }
+
+    /// Whether the device wants [`receive`](Self::receive) called, whatever its descriptor says.
+    pub(crate) fn device_is_due(&self, now: Instant) -> bool {
+        self.device_deadline()
+            .is_some_and(|deadline| deadline <= now)
+    }
+
+    pub(crate) fn run_timers(&mut self, now: Instant) {
+        if self
+            .endpoint
+            .next_deadline()
+            .is_some_and(|deadline| deadline <= now)
+        {
+            self.endpoint.handle_timeout(now);
+        }
+    }
+
+    /// Gives the device a batch of packets. Returns whether more may be waiting.
+    pub(crate) fn transmit(&mut self, now: Instant) -> bool {
+        let Some(device) = &mut self.device else {
+            return false;
+        };
+        let mut budget = TRANSMIT_BUDGET;
+        while let Some(transmit) = self.endpoint.poll_transmit(now, &mut self.buffer) {
+            let packet = Outgoing {
+                bytes: &self.buffer[..transmit.len],
+                destination: transmit.destination,
+                offload: transmit.offload,
+            };
+            if self
+                .endpoint
+                .config()
+                .addresses
+                .contains(&packet.destination)
+            {
+                let verdict = self
+                    .endpoint
+                    .handle_packet(now, packet.bytes, Checksum::Trusted);
+                self.strays.extend(stray(verdict, Checksum::Trusted));
+            } else if device.send(now, packet).is_err() {
+                self.send_drops += 1;
+            }
+            if budget.exhausted_by(transmit.len) {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Resets every connection, and sends the resets.
+    pub(crate) fn reset_all(&mut self) {
+        self.endpoint.abort_all();
+        while self.transmit(self.now()) {}
+    }
+
+    pub(crate) fn close_device(&mut self) {
+        self.device = None;
+    }
+
+    pub(crate) fn next_deadline(&self) -> Option<Instant> {
+        self.endpoint
+            .next_deadline()
+            .into_iter()
+            .chain(self.device_deadline())
+            .min()
+    }
+
+    fn device_deadline(&self) -> Option<Instant> {
+        self.device.as_ref()?.next_deadline()
+    }
+}
+
+fn fit(mut config: EndpointConfig, device: Capabilities) -> EndpointConfig {
+    config.mtu = device.mtu;
+    config.checksum_offload = device.offload;
+    config.segmentation_offload = device.offload;
+    config
+}
+
+fn stray(verdict: Verdict, checksum: Checksum) -> Option<Stray> {
+    match verdict {
+        Verdict::Elsewhere { shard, packet } => Some(Stray {
+            shard,
+            packet,
+            checksum,
+        }),
+        _ => None,
+    }
+}
+
+/// The `std::io` error that the kernel's TCP gives in the same case.
+pub(crate) fn io_error(error: thintcp_core::Error) -> io::Error {
+    use io::ErrorKind as Kind;
+    use thintcp_core::Error;
+    let kind = match error {
+        Error::WouldBlock => return Kind::WouldBlock.into(),
+        Error::Closed => Kind::NotConnected,
+        Error::Reset => Kind::ConnectionReset,
+        Error::Refused => Kind::ConnectionRefused,
+        Error::TimedOut => Kind::TimedOut,
+        Error::Aborted => Kind::ConnectionAborted,
+        Error::HostUnreachable => Kind::HostUnreachable,
+        Error::NetworkUnreachable => Kind::NetworkUnreachable,
+        Error::Shutdown => Kind::BrokenPipe,
+        Error::AddrInUse => Kind::AddrInUse,
+        Error::AddrNotAvailable => Kind::AddrNotAvailable,
+        Error::TooManyConnections => Kind::QuotaExceeded,
+        Error::Config(_) => Kind::InvalidInput,
+        _ => Kind::Other,
+    };
+    io::Error::new(kind, error)
+}

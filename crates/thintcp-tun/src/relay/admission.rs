@@ -1,0 +1,59 @@
+//! Holds the limits on connections over all threads.
+//!
+//! Each endpoint knows only its own connections. This is asked when one opens
+//! or closes, never for a packet.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::net::IpAddr;
+use std::sync::{Arc, Mutex};
+
+use thintcp_core::EndpointConfig;
+
+use crate::util::lock;
+
+#[derive(Clone, Default)]
+pub(super) struct Admission(Arc<Mutex<Counts>>);
+
+#[derive(Default)]
+struct Counts {
+    total: usize,
+    by_address: HashMap<IpAddr, usize>,
+}
+
+impl Admission {
+    pub(super) fn admit(&self, client: IpAddr, limits: &EndpointConfig) -> Option<Ticket> {
+        let mut counts = lock(&self.0);
+        let from_client = counts.by_address.get(&client).copied().unwrap_or(0);
+        if counts.total >= limits.max_connections
+            || limits
+                .max_connections_per_address
+                .is_some_and(|limit| from_client >= limit)
+        {
+            return None;
+        }
+        counts.total += 1;
+        counts.by_address.insert(client, from_client + 1);
+        let admission = self.clone();
+        Some(Ticket { admission, client })
+    }
+}
+
+/// One connection's place, until it is dropped.
+pub(super) struct Ticket {
+    admission: Admission,
+    client: IpAddr,
+}
+
+impl Drop for Ticket {
+    fn drop(&mut self) {
+        let mut counts = lock(&self.admission.0);
+        counts.total -= 1;
+        if let Entry::Occupied(mut count) = counts.by_address.entry(self.client) {
+            *count.get_mut() -= 1;
+            if *count.get() == 0 {
+                count.remove();
+            }
+        }
+    }
+}

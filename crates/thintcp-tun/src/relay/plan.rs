@@ -1,0 +1,103 @@
+//! A whole set of settings, checked and ready for the threads to take on.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use socket2::Socket;
+use thintcp_core::EndpointConfig;
+
+use super::{Error, Route, kernel};
+
+#[derive(Clone, Default)]
+pub(super) struct Plan {
+    /// As each thread is to have it.
+    pub(super) config: EndpointConfig,
+    pub(super) bindings: Vec<Binding>,
+}
+
+/// A route, and where it listens.
+#[derive(Clone)]
+pub(super) struct Binding {
+    pub(super) route: Arc<Route>,
+    /// The first thread resolves an inbound route's port 0, for the others to follow.
+    pub(super) address: SocketAddr,
+    /// An outbound route's listener. All threads accept from it.
+    pub(super) socket: Option<Arc<Socket>>,
+}
+
+impl Plan {
+    /// The plan that follows this one. It keeps the listeners that both have.
+    pub(super) fn successor(
+        &self,
+        mut config: EndpointConfig,
+        routes: Vec<Route>,
+        threads: usize,
+    ) -> Result<Self, Error> {
+        check(&routes)?;
+        // Connections of a route that is gone still need its address.
+        let kept = self.config.addresses.iter().copied();
+        let inbound = routes.iter().filter(|route| route.is_inbound());
+        for address in kept.chain(inbound.map(|route| route.listen.ip())) {
+            if !address.is_unspecified() && !config.addresses.contains(&address) {
+                config.addresses.push(address);
+            }
+        }
+        config.max_buffer_memory = config.max_buffer_memory.div_ceil(threads);
+        config.max_accept_rate = config
+            .max_accept_rate
+            .map(|rate| rate.div_ceil(threads as u32));
+        config.max_redundant_rate = config.max_redundant_rate.map(|rate| rate / threads as u64);
+        let bindings = routes.into_iter().map(|route| self.bind(route));
+        let bindings = bindings.collect::<Result<_, _>>()?;
+        Ok(Self { config, bindings })
+    }
+
+    fn bind(&self, route: Route) -> Result<Binding, Error> {
+        let route = Arc::new(route);
+        if let Some(old) = self
+            .bindings
+            .iter()
+            .find(|old| old.route.is_same_as(&route))
+        {
+            return Ok(Binding {
+                route,
+                ..old.clone()
+            });
+        }
+        let address = route.listen;
+        if route.is_inbound() {
+            return Ok(Binding {
+                route,
+                address,
+                socket: None,
+            });
+        }
+        let failed = |source| Error::Listen { address, source };
+        let socket = kernel::listen(&route).map_err(failed)?;
+        Ok(Binding {
+            route,
+            address: socket.local_addr().and_then(|bound| kernel::inet(&bound))?,
+            socket: Some(Arc::new(socket)),
+        })
+    }
+}
+
+fn check(routes: &[Route]) -> Result<(), Error> {
+    for (index, route) in routes.iter().enumerate() {
+        route.tcp.validate()?;
+        if route.backends.is_empty() {
+            return Err(Error::NoBackend {
+                route: route.listen,
+            });
+        }
+        if routes[..index]
+            .iter()
+            .any(|earlier| earlier.is_same_as(route))
+        {
+            return Err(Error::DuplicateRoute {
+                route: route.listen,
+            });
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,76 @@
+//! Where the relay listens, and where it takes those connections.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use thintcp_core::Config;
+
+use super::ProxyProtocol;
+
+/// Which side of a [`Route`] is thintcp.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Direction {
+    /// Clients reach thintcp, and the kernel's TCP carries them on to the backend.
+    Inbound,
+    /// Clients reach a kernel socket, and thintcp carries them on to the backend.
+    Outbound,
+}
+
+/// One listener and its backends.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Route {
+    /// Which side is thintcp.
+    pub direction: Direction,
+    /// Where clients connect. With the direction, it names the route.
+    pub listen: SocketAddr,
+    /// Where to take them. Each address is tried in turn.
+    pub backends: Vec<SocketAddr>,
+    /// The settings of thintcp's side. Its keepalive applies to the kernel's side too.
+    pub tcp: Config,
+    /// Whether an inbound route connects from the client's own IP address, to the
+    /// backends of that family. It needs `CAP_NET_ADMIN`, and a route back for the replies.
+    pub transparent: bool,
+    /// The `SO_MARK` of an inbound route's backend sockets.
+    pub mark: Option<u32>,
+    /// The header that tells the backend who the client is.
+    pub proxy_protocol: Option<ProxyProtocol>,
+    /// How long each backend has to accept; 10 s by default.
+    pub connect_timeout: Duration,
+    /// How many connections may wait to be accepted; 1024 by default.
+    pub backlog: usize,
+}
+
+impl Route {
+    /// A route that listens on thintcp, in front of a server.
+    pub fn inbound(listen: SocketAddr, backends: Vec<SocketAddr>) -> Self {
+        Self {
+            direction: Direction::Inbound,
+            listen,
+            backends,
+            tcp: Config::default(),
+            transparent: false,
+            mark: None,
+            proxy_protocol: None,
+            connect_timeout: Duration::from_secs(10),
+            backlog: 1024,
+        }
+    }
+
+    /// A route that listens on a kernel socket, and dials out from the endpoint's addresses.
+    pub fn outbound(listen: SocketAddr, backends: Vec<SocketAddr>) -> Self {
+        Self {
+            direction: Direction::Outbound,
+            ..Self::inbound(listen, backends)
+        }
+    }
+
+    pub(super) fn is_same_as(&self, other: &Self) -> bool {
+        (self.direction, self.listen) == (other.direction, other.listen)
+    }
+
+    pub(super) fn is_inbound(&self) -> bool {
+        self.direction == Direction::Inbound
+    }
+}

@@ -1,0 +1,349 @@
+//! One thread's event loop: a device queue, an endpoint, and their sessions.
+
+use std::io;
+use std::os::fd::{AsFd, AsRawFd};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
+use std::task::Wake;
+use std::time::Duration;
+
+use mio::unix::SourceFd;
+use mio::{Events, Interest, Poll};
+use thintcp_core::{EndpointConfig, Event as TcpEvent, Instant};
+
+use super::admission::Admission;
+use super::listeners::Listeners;
+use super::pipe::CHUNK_LEN;
+use super::plan::Plan;
+use super::sessions::{Context, EventHook, Reporter, Sessions};
+use super::{Connection, Error, Event, Stats};
+use crate::clock::Timer;
+use crate::device::Device;
+use crate::engine::{Engine, Stray};
+use crate::util::wait;
+
+/// The tokens that are no session's.
+pub(super) mod token {
+    use mio::Token;
+
+    pub(super) const DEVICE: Token = Token(usize::MAX);
+    pub(super) const TIMER: Token = Token(usize::MAX - 1);
+    pub(super) const DOORBELL: Token = Token(usize::MAX - 2);
+    pub(in crate::relay) const LISTENERS: Token = Token(usize::MAX - 3);
+}
+
+/// Socket events, and packets from other threads, that one turn takes.
+const BATCH: usize = 64;
+/// Packets that may wait for the thread that they belong to.
+const HANDOVER_QUEUE_LEN: usize = 1024;
+
+pub(super) type Job = Box<dyn FnOnce(&mut Shard) + Send>;
+
+/// How other threads reach a shard.
+#[derive(Clone)]
+pub(super) struct Mailbox {
+    jobs: Sender<Job>,
+    packets: SyncSender<Stray>,
+    doorbell: Arc<Doorbell>,
+}
+
+impl Mailbox {
+    /// If the shard has ended, the job is dropped.
+    pub(super) fn post(&self, job: Job) {
+        if self.jobs.send(job).is_ok() {
+            self.doorbell.wake_by_ref();
+        }
+    }
+}
+
+struct Doorbell(mio::Waker);
+
+impl Wake for Doorbell {
+    fn wake(self: Arc<Self>) {
+        self.wake_by_ref();
+    }
+
+    fn wake_by_ref(self: &Arc<Self>) {
+        // Writing to an eventfd that we hold open does not fail.
+        let _ = self.0.wake();
+    }
+}
+
+/// The sources that may have more for us. Each stays set until it would block.
+#[derive(Default, PartialEq)]
+struct Pending {
+    device: bool,
+    mail: bool,
+    listeners: bool,
+    output: bool,
+}
+
+pub(super) struct Shard {
+    engine: Engine,
+    poll: Poll,
+    timer: Timer,
+    pending: Pending,
+    jobs: Receiver<Job>,
+    packets: Receiver<Stray>,
+    /// Every shard's mailbox, by its index.
+    pub(super) peers: Vec<Mailbox>,
+    listeners: Listeners,
+    sessions: Sessions,
+    scratch: Box<[u8]>,
+    reporter: Reporter,
+    /// While draining: how many shards have yet to finish.
+    undrained: Option<Arc<AtomicUsize>>,
+    stopped: bool,
+}
+
+impl Shard {
+    pub(super) fn new(
+        device: Box<dyn Device>,
+        config: EndpointConfig,
+        admission: Admission,
+        hook: EventHook,
+    ) -> Result<(Self, Mailbox), Error> {
+        let (poll, timer) = (Poll::new()?, Timer::new()?);
+        let registry = poll.registry();
+        let watch = |fd, token| registry.register(&mut SourceFd(&fd), token, Interest::READABLE);
+        watch(timer.as_fd().as_raw_fd(), token::TIMER)?;
+        if let Some(fd) = device.descriptor() {
+            watch(fd.as_raw_fd(), token::DEVICE)?;
+        }
+        let doorbell = Arc::new(Doorbell(mio::Waker::new(registry, token::DOORBELL)?));
+        let (jobs, packets) = (mpsc::channel(), mpsc::sync_channel(HANDOVER_QUEUE_LEN));
+        let shard = Self {
+            engine: Engine::new(device, config, Arc::clone(&doorbell).into())?,
+            poll,
+            timer,
+            pending: Pending {
+                device: true,
+                ..Pending::default()
+            },
+            jobs: jobs.1,
+            packets: packets.1,
+            peers: Vec::new(),
+            listeners: Listeners::new(),
+            sessions: Sessions::new(admission),
+            scratch: vec![0; CHUNK_LEN].into(),
+            reporter: Reporter {
+                hook,
+                stats: Stats::default(),
+            },
+            undrained: None,
+            stopped: false,
+        };
+        Ok((
+            shard,
+            Mailbox {
+                jobs: jobs.0,
+                packets: packets.0,
+                doorbell,
+            },
+        ))
+    }
+
+    pub(super) fn run(mut self) {
+        let outcome = self.serve();
+        self.reset_all();
+        if let Err(error) = outcome {
+            self.reporter.report(Event::DeviceFailed { error });
+        }
+    }
+
+    fn serve(&mut self) -> io::Result<()> {
+        let mut events = Events::with_capacity(BATCH);
+        while !self.stopped {
+            let timeout = self.prepare_to_wait()?;
+            wait(&mut self.poll, &mut events, timeout)?;
+            events.iter().for_each(|event| self.note(event));
+            self.take_input()?;
+            self.relay();
+            self.hand_over_strays();
+            self.check_drained();
+        }
+        Ok(())
+    }
+
+    /// Sets the timer. Returns the timeout for the wait, which is zero while there is work.
+    fn prepare_to_wait(&mut self) -> io::Result<Option<Duration>> {
+        if self.pending != Pending::default() || self.sessions.queued() > 0 {
+            return Ok(Some(Duration::ZERO));
+        }
+        let deadlines = [self.engine.next_deadline(), self.sessions.next_deadline()];
+        let Some(deadline) = deadlines.into_iter().flatten().min() else {
+            return Ok(None);
+        };
+        let now = self.engine.now();
+        if deadline <= now {
+            return Ok(Some(Duration::ZERO));
+        }
+        self.timer.ring_by(now, deadline)?;
+        Ok(None)
+    }
+
+    fn note(&mut self, event: &mio::event::Event) {
+        match event.token() {
+            token::TIMER => {}
+            token::DEVICE => self.pending.device = true,
+            token::LISTENERS => self.pending.listeners = true,
+            // A device without a descriptor rings too.
+            token::DOORBELL => (self.pending.mail, self.pending.device) = (true, true),
+            _ => self.sessions.on_socket_event(event),
+        }
+    }
+
+    fn take_input(&mut self) -> io::Result<()> {
+        if self.pending.mail {
+            self.read_mail();
+        }
+        let now = self.engine.now();
+        if self.pending.device || self.engine.device_is_due(now) {
+            self.pending.device = self.engine.receive(now)?;
+        }
+        if self.pending.listeners {
+            let (mut cx, sessions, listeners) = self.parts(now);
+            self.pending.listeners = listeners.accept_outbound(sessions, &mut cx);
+        }
+        self.engine.run_timers(now);
+        self.sessions.run_timers(now);
+        self.dispatch_events(now);
+        Ok(())
+    }
+
+    fn read_mail(&mut self) {
+        while let Ok(job) = self.jobs.try_recv() {
+            job(self);
+        }
+        let now = self.engine.now();
+        let mut count = 0;
+        for stray in self.packets.try_iter().take(BATCH) {
+            self.engine
+                .endpoint
+                .handle_packet(now, &stray.packet, stray.checksum);
+            count += 1;
+        }
+        self.pending.mail = count == BATCH;
+    }
+
+    /// Gives each queued session one step. What it causes leaves before the next one's step.
+    fn relay(&mut self) {
+        self.pending.output = false;
+        for _ in 0..self.sessions.queued() {
+            let now = self.engine.now();
+            let (mut cx, sessions, _) = self.parts(now);
+            sessions.step(&mut cx);
+            self.pending.output = self.pending.output || self.engine.transmit(now);
+        }
+        let now = self.engine.now();
+        self.pending.output = self.pending.output || self.engine.transmit(now);
+        self.pending.output |= self.dispatch_events(now);
+    }
+
+    /// Returns whether there were any.
+    fn dispatch_events(&mut self, now: Instant) -> bool {
+        let (mut cx, sessions, listeners) = self.parts(now);
+        let mut any = false;
+        while let Some(event) = cx.endpoint.poll_event() {
+            any = true;
+            match event {
+                TcpEvent::Acceptable(id) => listeners.accept_inbound(id, sessions, &mut cx),
+                TcpEvent::Finished(id) => sessions.on_connection_event(id, true),
+                TcpEvent::Connected(id)
+                | TcpEvent::Readable(id)
+                | TcpEvent::Writable(id)
+                | TcpEvent::Failed(id) => sessions.on_connection_event(id, false),
+                _ => {}
+            }
+        }
+        any
+    }
+
+    fn hand_over_strays(&mut self) {
+        let strays = &mut self.engine.strays;
+        strays.sort_by_key(|stray| stray.shard);
+        let mut strays = strays.drain(..).peekable();
+        while let Some(stray) = strays.next() {
+            let shard = stray.shard;
+            let peer = &self.peers[shard];
+            match peer.packets.try_send(stray) {
+                Ok(()) => self.reporter.stats.handed_over += 1,
+                Err(_) => self.reporter.stats.device_send_drops += 1,
+            }
+            if strays.peek().is_none_or(|next| next.shard != shard) {
+                peer.doorbell.wake_by_ref();
+            }
+        }
+    }
+
+    fn check_drained(&mut self) {
+        let idle = |_: &mut _| {
+            self.sessions.len() == 0 && !self.pending.output && self.engine.endpoint.is_idle()
+        };
+        if let Some(undrained) = self.undrained.take_if(idle)
+            && undrained.fetch_sub(1, Ordering::AcqRel) == 1
+        {
+            self.reporter.report(Event::Drained);
+        }
+    }
+
+    fn parts(&mut self, now: Instant) -> (Context<'_>, &mut Sessions, &mut Listeners) {
+        let cx = Context {
+            now,
+            endpoint: &mut self.engine.endpoint,
+            registry: self.poll.registry(),
+            scratch: &mut self.scratch,
+            reporter: &mut self.reporter,
+        };
+        (cx, &mut self.sessions, &mut self.listeners)
+    }
+}
+
+/// The jobs that the relay's handle posts.
+impl Shard {
+    /// Returns the plan with its ports resolved.
+    pub(super) fn apply(&mut self, mut plan: Plan) -> Result<Plan, Error> {
+        let mut config = plan.config.clone();
+        config
+            .shard
+            .clone_from(&self.engine.endpoint.config().shard);
+        self.engine.reconfigure(config)?;
+        let (mut cx, sessions, listeners) = self.parts(self.engine.now());
+        listeners.apply(&mut plan.bindings, cx.endpoint, cx.registry)?;
+        sessions.reconfigure(&mut cx, &plan.bindings);
+        Ok(plan)
+    }
+
+    pub(super) fn drain(&mut self, undrained: Arc<AtomicUsize>) {
+        self.dispatch_events(self.engine.now());
+        // If this fails, a kernel listener's events are left to be ignored.
+        let _ = self
+            .listeners
+            .apply(&mut [], &mut self.engine.endpoint, self.poll.registry());
+        self.undrained = Some(undrained);
+    }
+
+    pub(super) fn reset_all(&mut self) {
+        let (mut cx, sessions, _) = self.parts(self.engine.now());
+        sessions.close_all(&mut cx);
+        self.engine.reset_all();
+    }
+
+    pub(super) fn stop(&mut self) {
+        self.stopped = true;
+    }
+
+    pub(super) fn connections(&self) -> Vec<Connection> {
+        self.sessions
+            .snapshots(self.engine.now(), &self.engine.endpoint)
+    }
+
+    pub(super) fn stats(&self) -> Stats {
+        let mut stats = self.reporter.stats.clone();
+        stats.tcp = self.engine.endpoint.stats();
+        stats.relayed = self.sessions.len();
+        stats.device_send_drops += self.engine.send_drops;
+        stats
+    }
+}

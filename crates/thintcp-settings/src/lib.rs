@@ -13,10 +13,12 @@
 mod file;
 mod link;
 mod optional;
+mod tcp;
 mod units;
 mod value;
 
 pub use file::{FileError, Source};
 pub use link::{Aqm, GilbertElliott, LinkSettings, Period};
+pub use tcp::TcpSettings;
 pub use units::{Count, Rate, Share, Size, Time};
 pub use value::{List, Switch, ValueError, choose, parsed};

@@ -74,6 +74,18 @@ impl Latencies {
         Duration::from_micros(self.micros.median_equivalent(bucket)).min(self.max)
     }
 
+    /// Points of the cumulative distribution, as milliseconds and a share. They
+    /// lie closer together in the tail, and go as far as the samples do.
+    pub fn distribution(&self) -> Vec<(f64, f64)> {
+        let tails = (0..).map(|step| 10_f64.powf(-f64::from(step) / 25.0));
+        let shares = tails
+            .take_while(|tail| tail * self.count() as f64 >= 1.0)
+            .map(|tail| 1.0 - tail);
+        shares
+            .map(|share| (self.quantile(share).as_secs_f64() * 1e3, share))
+            .collect()
+    }
+
     /// The summary, unless there are no delays.
     pub fn percentiles(&self) -> Option<Percentiles> {
         let millis = |delay: Duration| delay.as_micros() as f64 / 1e3;

@@ -1,4 +1,32 @@
 //! A network simulator that runs the real thintcp stack on a virtual clock.
+//!
+//! A [`Study`] is a scenario file with its sweeps. Running it gives a
+//! [`Report`], with one [`Run`] for each combination of settings.
+//!
+//! ```
+//! use thintcp_settings::Source;
+//! use thintcp_sim::Study;
+//!
+//! let scenario = r#"
+//!     duration = "20s"
+//!     path = { rtt = "130ms", loss = "5%" }
+//!     flow = [{ profile = "tick20", count = 10 }]
+//!     sweep = { tcp.redundancy = ["off", "rdb"] }
+//! "#;
+//! let report = Study::parse(&Source::new("example", scenario))?.run();
+//!
+//! let p99 = |run: usize| report.runs[run].all.latency_ms.unwrap().p99;
+//! assert!(p99(1) < p99(0));
+//! # Ok::<(), thintcp_settings::FileError>(())
+//! ```
 
 pub mod latency;
+pub mod output;
+mod report;
+mod scenario;
+mod study;
 pub mod traffic;
+mod world;
+
+pub use report::{Figures, FlowReport, LinkReport, Report, Run};
+pub use study::{Override, Study};

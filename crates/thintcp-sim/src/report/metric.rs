@@ -1,0 +1,90 @@
+//! Each single number in [`Figures`], by name, and its confidence interval.
+
+use super::Figures;
+
+/// One number. Its key is its path in the JSON output.
+pub(crate) struct Metric {
+    pub(crate) key: &'static str,
+    pub(crate) get: fn(&Figures) -> Option<f64>,
+}
+
+macro_rules! metrics {
+    (delays: $($delay:ident),+; attempts: $($attempt:literal),+; numbers: $($number:ident),+; counts: $($count:ident),+) => {
+        &[
+            $(
+                metrics!(@ $delay.mean), metrics!(@ $delay.p50), metrics!(@ $delay.p90),
+                metrics!(@ $delay.p99), metrics!(@ $delay.p999), metrics!(@ $delay.max),
+            )+
+            $(Metric {
+                key: concat!("retransmission_delay_by_attempt_ms.", $attempt, ".mean"),
+                get: |figures| Some(figures.retransmission_delay_by_attempt_ms[$attempt]?.mean),
+            },)+
+            $(Metric { key: stringify!($number), get: |figures| figures.$number },)+
+            $(Metric { key: stringify!($count), get: |figures| Some(figures.$count as f64) },)+
+        ]
+    };
+    (@ $delay:ident.$part:ident) => {
+        Metric { key: concat!(stringify!($delay), ".", stringify!($part)), get: |figures| Some(figures.$delay?.$part) }
+    };
+}
+
+pub(crate) const METRICS: &[Metric] = metrics!(
+    delays: latency_ms, reply_latency_ms, ack_latency_ms, completion_ms, retransmission_delay_ms;
+    attempts: 0, 1, 2, 3;
+    numbers: goodput_mbit, total_goodput_mbit, fairness, wire_bytes_per_message, payload_bytes_per_packet,
+        redundancy_percent, retransmitted_percent, retransmitted_kb, data_packets, timeouts, bundles, repeats,
+        losses_repaired, withdrawals, loss_percent, least_percent, least_error_percent, least_far_off_percent,
+        counting_error_percent;
+    counts: undelivered, unfinished, failed
+);
+
+impl Metric {
+    /// A maximum or a total over all seeds estimates no mean, so it has no interval.
+    pub(crate) fn has_interval(&self) -> bool {
+        !self.key.ends_with(".max") && !["undelivered", "unfinished", "failed"].contains(&self.key)
+    }
+}
+
+pub(super) fn mean(samples: &[f64]) -> Option<f64> {
+    (!samples.is_empty()).then(|| samples.iter().sum::<f64>() / samples.len() as f64)
+}
+
+/// Half the width of the 95% confidence interval of the samples' mean.
+pub(super) fn half_interval(samples: &[f64]) -> Option<f64> {
+    let freedom = samples
+        .len()
+        .checked_sub(1)
+        .filter(|&freedom| freedom > 0)?;
+    let mean = mean(samples)?;
+    let variance = samples
+        .iter()
+        .map(|sample| (sample - mean).powi(2))
+        .sum::<f64>()
+        / freedom as f64;
+    Some(student_t(freedom) * (variance / samples.len() as f64).sqrt())
+}
+
+/// The 97.5th percentile of Student's t. Past the table, the first terms of
+/// Fisher's expansion in 1/n are within 0.1%.
+fn student_t(freedom: usize) -> f64 {
+    const TABLE: [f64; 8] = [12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306];
+    let n = freedom as f64;
+    TABLE
+        .get(freedom - 1)
+        .copied()
+        .unwrap_or(1.96 + 2.372 / n + 2.823 / (n * n) + 2.556 / (n * n * n))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn intervals_match_the_textbook() {
+        assert_eq!(half_interval(&[4.0]), None);
+        assert!((half_interval(&[1.0, 2.0, 3.0, 4.0, 5.0]).unwrap() - 1.963).abs() < 0.001);
+        for (freedom, exact) in [(9, 2.262), (30, 2.042), (120, 1.980)] {
+            assert!((student_t(freedom) - exact).abs() < 0.001);
+        }
+    }
+}

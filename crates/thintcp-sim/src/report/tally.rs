@@ -1,0 +1,178 @@
+//! Raw sums from a simulation, which add up across flows and seeds.
+
+use std::ops::AddAssign;
+
+use thintcp_core::{Counters, Info};
+
+use super::{FlowTrace, Series};
+use crate::latency::Latencies;
+
+/// All that one simulation yields.
+pub(crate) struct Outcome {
+    pub(crate) groups: Vec<Tally>,
+    pub(crate) hops: Vec<HopTally>,
+    /// The first flow of some groups, by group.
+    pub(crate) traces: Vec<(usize, FlowTrace)>,
+    pub(crate) packets: u64,
+}
+
+macro_rules! sender_counts {
+    ($($field:ident),+) => {
+        /// The stack's counters that the figures use.
+        #[derive(Debug, Clone, Copy, Default)]
+        pub(crate) struct SenderCounts {
+            $(pub(super) $field: u64,)+
+        }
+
+        impl From<&Counters> for SenderCounts {
+            fn from(counters: &Counters) -> Self {
+                Self { $($field: counters.$field,)+ }
+            }
+        }
+
+        impl SenderCounts {
+            pub(crate) fn since(&self, earlier: &Self) -> Self {
+                Self { $($field: self.$field - earlier.$field,)+ }
+            }
+        }
+
+        impl AddAssign for SenderCounts {
+            fn add_assign(&mut self, other: Self) {
+                $(self.$field += other.$field;)+
+            }
+        }
+    };
+}
+
+sender_counts!(
+    wire_bytes_sent,
+    data_packets_sent,
+    bytes_sent,
+    retransmissions,
+    bytes_retransmitted,
+    timeouts,
+    bundles,
+    repeats,
+    redundant_bytes,
+    losses_repaired,
+    withdrawals
+);
+
+/// Losses over whole connections, warm-up included, as LEAST counts them.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct LossTally {
+    pub(super) data_packets: u64,
+    pub(super) dropped: u64,
+    pub(super) estimated: u64,
+    /// The connections that lost anything; the sums below are over these.
+    pub(super) lossy: u64,
+    pub(super) least_error: f64,
+    pub(super) least_far_off: u64,
+    pub(super) counting_error: f64,
+}
+
+impl LossTally {
+    pub(crate) fn record(&mut self, sender: &Info, dropped: u64) {
+        self.data_packets += sender.counters.data_packets_sent;
+        self.dropped += dropped;
+        self.estimated += sender.loss.lost;
+        if dropped > 0 {
+            let error = |estimate: u64| estimate.abs_diff(dropped) as f64 / dropped as f64;
+            self.lossy += 1;
+            self.least_error += error(sender.loss.lost);
+            self.least_far_off += u64::from(error(sender.loss.lost) > 0.1);
+            self.counting_error += error(sender.counters.retransmissions);
+        }
+    }
+
+    fn merge(&mut self, other: &Self) {
+        self.data_packets += other.data_packets;
+        self.dropped += other.dropped;
+        self.estimated += other.estimated;
+        self.lossy += other.lossy;
+        self.least_error += other.least_error;
+        self.least_far_off += other.least_far_off;
+        self.counting_error += other.counting_error;
+    }
+}
+
+/// The goodput of each flow, in bits per second.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Goodputs {
+    pub(super) flows: u64,
+    pub(super) sum: f64,
+    pub(super) sum_of_squares: f64,
+    /// Of all flows together, over the whole measured time.
+    pub(crate) total: f64,
+}
+
+impl Goodputs {
+    pub(crate) fn record(&mut self, goodput: f64) {
+        self.flows += 1;
+        self.sum += goodput;
+        self.sum_of_squares += goodput * goodput;
+    }
+}
+
+/// The measurements of some flows.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Tally {
+    pub(crate) latency: Latencies,
+    pub(crate) reply_latency: Latencies,
+    pub(crate) ack_latency: Latencies,
+    pub(crate) completion: Latencies,
+    /// The last one holds the fourth and all later attempts.
+    pub(crate) by_attempt: [Latencies; 4],
+    pub(crate) writes: u64,
+    pub(crate) undelivered: u64,
+    pub(crate) unfinished: u64,
+    pub(crate) failed: u64,
+    pub(crate) sent: SenderCounts,
+    pub(crate) loss: LossTally,
+    pub(crate) goodput: Goodputs,
+}
+
+impl Tally {
+    pub(super) fn sum<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {
+        let mut sum = Self::default();
+        for part in parts {
+            sum.merge(part);
+        }
+        sum
+    }
+
+    fn merge(&mut self, other: &Self) {
+        self.latency.merge(&other.latency);
+        self.reply_latency.merge(&other.reply_latency);
+        self.ack_latency.merge(&other.ack_latency);
+        self.completion.merge(&other.completion);
+        for (ours, theirs) in self.by_attempt.iter_mut().zip(&other.by_attempt) {
+            ours.merge(theirs);
+        }
+        self.writes += other.writes;
+        self.undelivered += other.undelivered;
+        self.unfinished += other.unfinished;
+        self.failed += other.failed;
+        self.sent += other.sent;
+        self.loss.merge(&other.loss);
+        self.goodput.total += other.goodput.total;
+        self.goodput.flows += other.goodput.flows;
+        self.goodput.sum += other.goodput.sum;
+        self.goodput.sum_of_squares += other.goodput.sum_of_squares;
+    }
+}
+
+/// The measurements of one direction of a link.
+#[derive(Debug, Default)]
+pub(crate) struct HopTally {
+    pub(crate) packets: u64,
+    pub(crate) congested: u64,
+    pub(crate) lost: u64,
+    pub(crate) marked: u64,
+    pub(crate) delivered_bytes: u64,
+    pub(crate) capacity_bytes: f64,
+    /// The queue lengths that arriving packets found.
+    pub(crate) queue_sum: u64,
+    pub(crate) queue_max: u64,
+    pub(crate) history: Option<Series>,
+}

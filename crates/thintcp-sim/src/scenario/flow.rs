@@ -1,0 +1,380 @@
+//! A `[[flow]]` table: some connections that carry the same kind of traffic.
+
+use std::iter::repeat_n;
+use std::str::FromStr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Deserialize;
+use thintcp_core::{Config, Redundancy};
+use thintcp_settings::{Count, Rate, Size, TcpSettings, Time, ValueError, deserialize_from_str};
+
+use super::{Fault, Node, ScenarioFile, Topology, check_name};
+use crate::traffic::{Distribution, Profile, Write};
+
+const DEFAULT_SPREAD: Duration = Duration::from_secs(1);
+const DEFAULT_REQUEST: u64 = 300;
+const DEFAULT_THINK: Time = Time(Duration::from_secs(1));
+const DEFAULT_DATAGRAM: u64 = 1000;
+const MAX_BURST: u32 = 10_000;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct FlowFile {
+    name: Option<String>,
+    from: Option<String>,
+    to: Option<String>,
+    count: Option<Count>,
+    start: Time,
+    spread: Option<Time>,
+    stop: Option<Time>,
+    profile: Option<Profile>,
+    size: Option<Distribution<Size>>,
+    gap: Option<Distribution<Time>>,
+    burst: Option<Count>,
+    writes: Option<Vec<(Time, Size)>>,
+    reply: Option<Reply>,
+    transfer: Option<Amount>,
+    response: Option<Distribution<Size>>,
+    request: Option<Size>,
+    think: Option<Distribution<Time>>,
+    rate: Option<Rate>,
+    packet: Option<Size>,
+    on: Option<Distribution<Time>>,
+    off: Option<Distribution<Time>>,
+    tcp: TcpSettings,
+    receiver: TcpSettings,
+}
+
+/// A size, or `endless`.
+#[derive(Debug, Clone, Copy)]
+struct Amount(Option<u64>);
+
+/// A profile, or `none`.
+#[derive(Debug, Clone, Copy)]
+struct Reply(Option<Profile>);
+
+deserialize_from_str!(Amount, Reply);
+
+impl FromStr for Amount {
+    type Err = ValueError;
+
+    fn from_str(text: &str) -> Result<Self, ValueError> {
+        if text.eq_ignore_ascii_case("endless") {
+            return Ok(Self(None));
+        }
+        match text.parse() {
+            Ok(Size(0)) => Err(ValueError::new(
+                "the transfer is empty",
+                "write a size above zero, or \"endless\"",
+            )),
+            Ok(Size(bytes)) => Ok(Self(Some(bytes))),
+            Err(error) => Err(ValueError::new(
+                error.problem(),
+                format!("{}, or write \"endless\"", error.remedy()),
+            )),
+        }
+    }
+}
+
+impl FromStr for Reply {
+    type Err = ValueError;
+
+    fn from_str(text: &str) -> Result<Self, ValueError> {
+        (!text.eq_ignore_ascii_case("none"))
+            .then(|| text.parse())
+            .transpose()
+            .map(Self)
+    }
+}
+
+/// `count` flows. Each sender listens at `from`, and its receiver connects from `to`.
+#[derive(Debug)]
+pub(crate) struct Group {
+    pub(crate) name: String,
+    pub(crate) from: Node,
+    pub(crate) to: Node,
+    pub(crate) count: u32,
+    pub(crate) start: Duration,
+    /// Each flow starts at a random time up to this much later.
+    pub(crate) spread: Duration,
+    pub(crate) stop: Option<Duration>,
+    pub(crate) traffic: Traffic,
+    pub(crate) sender: Config,
+    pub(crate) receiver: Config,
+}
+
+#[derive(Debug)]
+pub(crate) enum Traffic {
+    /// A thin stream, and perhaps one back.
+    Messages {
+        messages: Messages,
+        reply: Option<Profile>,
+    },
+    /// As fast as TCP allows, for this many bytes or without end.
+    Transfer(Option<u64>),
+    /// Again and again: connect, ask, read the response, close and think.
+    Exchanges {
+        request: u64,
+        response: Distribution<Size>,
+        think: Distribution<Time>,
+    },
+    /// UDP that ignores congestion, perhaps in on and off periods.
+    Datagrams {
+        rate: u64,
+        size: u16,
+        periods: Option<[Distribution<Time>; 2]>,
+    },
+}
+
+#[derive(Debug)]
+pub(crate) enum Messages {
+    Drawn { profile: Profile, burst: usize },
+    Listed(Arc<[Write]>),
+}
+
+impl Messages {
+    pub(crate) fn writes(&self, seed: u64) -> Box<dyn Iterator<Item = Write>> {
+        match *self {
+            Self::Drawn { profile, burst } => Box::new(
+                profile
+                    .writes(seed)
+                    .flat_map(move |write| repeat_n(write, burst)),
+            ),
+            Self::Listed(ref writes) => {
+                let writes = Arc::clone(writes);
+                Box::new((0..writes.len()).map(move |index| writes[index]))
+            }
+        }
+    }
+}
+
+impl Traffic {
+    /// Load that does not keep a run going once its transfers have finished.
+    pub(crate) fn is_background(&self) -> bool {
+        matches!(self, Self::Exchanges { .. } | Self::Datagrams { .. })
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Kind {
+    Drawn,
+    Listed,
+    Transfer,
+    Exchanges,
+    Datagrams,
+}
+
+impl FlowFile {
+    pub(super) fn check(
+        &self,
+        number: usize,
+        file: &ScenarioFile,
+        topology: &Topology,
+    ) -> Result<Group, Fault> {
+        let table = format!("flow.{number}");
+        let name = self.name.clone().unwrap_or_else(|| format!("flow{number}"));
+        check_name(format!("{table}.name"), &name)?;
+        let (from, to) = self.ends(&table, topology)?;
+        if self.stop.is_some_and(|stop| stop <= self.start) {
+            return Err(Fault::new(
+                table + ".stop",
+                "the flow stops before it starts",
+                "set stop later than start",
+            ));
+        }
+
+        // Like a player's own stack, a receiver sends no copies unless told to.
+        let mut plain = TcpSettings::default();
+        plain.redundancy = Some(Redundancy::Off);
+        let sender = file.tcp.merge(&self.tcp);
+        let receiver = sender
+            .merge(&plain)
+            .merge(&file.receiver)
+            .merge(&self.receiver);
+        Ok(Group {
+            name,
+            from,
+            to,
+            count: self.count.map_or(1, |count| count.0),
+            start: self.start.0,
+            spread: self.spread.map_or(DEFAULT_SPREAD, |time| time.0),
+            stop: self.stop.map(|time| time.0),
+            traffic: self
+                .traffic()
+                .map_err(|error| Fault::within(&table, error))?,
+            sender: sender
+                .config()
+                .map_err(|error| Fault::within(&format!("{table}.tcp"), error))?,
+            receiver: receiver
+                .config()
+                .map_err(|error| Fault::within(&format!("{table}.receiver"), error))?,
+        })
+    }
+
+    fn ends(&self, table: &str, topology: &Topology) -> Result<(Node, Node), Fault> {
+        let from_name = self.from.as_deref().unwrap_or("server");
+        let to_name = self.to.as_deref().unwrap_or("client");
+        let from = topology.find(format!("{table}.from"), from_name)?;
+        let to = topology.find(format!("{table}.to"), to_name)?;
+        let (problem, remedy) = if from == to {
+            (
+                format!("the flow runs from {from_name:?} to itself"),
+                "set both from and to",
+            )
+        } else if topology.routes_to(to)[from].is_none() {
+            (
+                format!("the host {to_name:?} cannot be reached from {from_name:?}"),
+                "add a [[link]] that joins their parts of the network",
+            )
+        } else {
+            return Ok((from, to));
+        };
+        Err(Fault::new(format!("{table}.to"), problem, remedy))
+    }
+
+    fn kind(&self) -> Result<Kind, ValueError> {
+        let thin = if self.writes.is_some() {
+            Kind::Listed
+        } else {
+            Kind::Drawn
+        };
+        let keys = [
+            ("profile", self.profile.is_some(), Kind::Drawn),
+            ("size", self.size.is_some(), Kind::Drawn),
+            ("gap", self.gap.is_some(), Kind::Drawn),
+            ("burst", self.burst.is_some(), Kind::Drawn),
+            ("writes", self.writes.is_some(), Kind::Listed),
+            ("reply", self.reply.is_some(), thin),
+            ("transfer", self.transfer.is_some(), Kind::Transfer),
+            ("response", self.response.is_some(), Kind::Exchanges),
+            ("request", self.request.is_some(), Kind::Exchanges),
+            ("think", self.think.is_some(), Kind::Exchanges),
+            ("rate", self.rate.is_some(), Kind::Datagrams),
+            ("packet", self.packet.is_some(), Kind::Datagrams),
+            ("on", self.on.is_some(), Kind::Datagrams),
+            ("off", self.off.is_some(), Kind::Datagrams),
+        ];
+        let mut present = keys.into_iter().filter(|&(_, is_set, _)| is_set);
+        let (first, _, kind) = present.next().ok_or_else(|| {
+            ValueError::new(
+                "the flow sends nothing",
+                "set profile, size and gap, writes, transfer, response or rate",
+            )
+        })?;
+        match present.find(|&(_, _, other)| other != kind) {
+            Some((second, ..)) => Err(ValueError::new(
+                format!("{second} and {first} describe different kinds of traffic"),
+                "keep one, or give each a [[flow]] of its own",
+            )),
+            None => Ok(kind),
+        }
+    }
+
+    fn traffic(&self) -> Result<Traffic, ValueError> {
+        let reply = self.reply.and_then(|reply| reply.0);
+        Ok(match self.kind()? {
+            Kind::Drawn => Traffic::Messages {
+                messages: self.drawn()?,
+                reply,
+            },
+            Kind::Listed => Traffic::Messages {
+                messages: self.listed()?,
+                reply,
+            },
+            Kind::Transfer => Traffic::Transfer(self.transfer.and_then(|amount| amount.0)),
+            Kind::Exchanges => Traffic::Exchanges {
+                request: self.request.map_or(DEFAULT_REQUEST, |size| size.0.max(1)),
+                response: required(self.response, "response", "\"exp:20kB\"")?,
+                think: self
+                    .think
+                    .unwrap_or(Distribution::Exponential(DEFAULT_THINK)),
+            },
+            Kind::Datagrams => self.datagrams()?,
+        })
+    }
+
+    fn drawn(&self) -> Result<Messages, ValueError> {
+        let size = required(
+            self.size.or(self.profile.map(|profile| profile.size())),
+            "size",
+            "\"120B\"",
+        )?;
+        let gap = required(
+            self.gap.or(self.profile.map(|profile| profile.gap())),
+            "gap",
+            "\"50ms\"",
+        )?;
+        match self.burst.map_or(1, |count| count.0) {
+            burst @ 1..=MAX_BURST => Ok(Messages::Drawn {
+                profile: Profile::new(size, gap)?,
+                burst: burst as usize,
+            }),
+            burst => Err(ValueError::new(
+                format!("burst cannot be {burst}"),
+                format!("use 1 to {MAX_BURST}"),
+            )),
+        }
+    }
+
+    fn listed(&self) -> Result<Messages, ValueError> {
+        let listed = self.writes.as_deref().unwrap_or_default();
+        let sized = listed
+            .iter()
+            .all(|(_, size)| (1..=Profile::MAX_SIZE as u64).contains(&size.0));
+        if !sized || !listed.is_sorted_by_key(|(at, _)| at) {
+            return Err(ValueError::new(
+                "writes has a size or a time out of place",
+                "list sizes from 1B to 16MiB, in the order of their times",
+            ));
+        }
+        Ok(Messages::Listed(
+            listed
+                .iter()
+                .map(|(at, size)| Write {
+                    at: at.0,
+                    size: size.0 as usize,
+                })
+                .collect(),
+        ))
+    }
+
+    fn datagrams(&self) -> Result<Traffic, ValueError> {
+        let Rate(rate) = required(self.rate, "rate", "\"1Mbit\"")?;
+        if !(1..=100_000_000_000).contains(&rate) {
+            return Err(ValueError::new(
+                "rate is out of range",
+                "use a rate above zero, and up to 100Gbit",
+            ));
+        }
+        let size = u16::try_from(self.packet.map_or(DEFAULT_DATAGRAM, |size| size.0))
+            .ok()
+            .filter(|&size| size >= 64);
+        let size =
+            size.ok_or_else(|| ValueError::new("packet is out of range", "use 64 to 65535 bytes"))?;
+        let periods = match (self.on, self.off) {
+            (None, None) => None,
+            (on, off) => Some([
+                required(on, "on", "\"exp:2.5s\"")?,
+                required(off, "off", "\"exp:2.5s\"")?,
+            ]),
+        };
+        if periods.is_some_and(|[on, _]| on.mean().0 < Duration::from_micros(10)) {
+            return Err(ValueError::new("on is too short", "use 10us or more"));
+        }
+        Ok(Traffic::Datagrams {
+            rate,
+            size,
+            periods,
+        })
+    }
+}
+
+fn required<T>(value: Option<T>, key: &str, example: &str) -> Result<T, ValueError> {
+    value.ok_or_else(|| {
+        ValueError::new(
+            format!("{key} is missing from this flow"),
+            format!("add a line such as {key} = {example}"),
+        )
+    })
+}

@@ -1,0 +1,215 @@
+//! A scenario file with its sweeps, checked and ready to run on all cores.
+
+mod document;
+mod sweep;
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::num::NonZero;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc;
+use std::thread;
+
+use thintcp_settings::{FileError, Source};
+
+use crate::output::pcap::Capture;
+use crate::report::{Outcome, Report, Run};
+use crate::scenario::Scenario;
+use crate::world::{Watch, World};
+
+/// Only this many combinations are plotted over time; more would not be read.
+const MAX_TRACED: usize = 8;
+const STEPS_PER_SIMULATION: u64 = 100;
+
+/// Values for one key from outside the file. Several make a sweep.
+#[derive(Debug, Clone)]
+pub struct Override {
+    origin: String,
+    key: String,
+    values: Vec<String>,
+}
+
+impl Override {
+    /// Gives `values` to a dotted `key`, such as `path.loss`.
+    pub fn new(key: &str, values: impl IntoIterator<Item = impl ToString>) -> Self {
+        let values = values.into_iter().map(|value| value.to_string()).collect();
+        Self {
+            origin: key.into(),
+            key: key.into(),
+            values,
+        }
+    }
+
+    /// Names the place that errors in these values blame, such as a flag.
+    #[must_use]
+    pub fn origin(mut self, origin: impl Into<String>) -> Self {
+        self.origin = origin.into();
+        self
+    }
+}
+
+/// One combination of swept values.
+#[derive(Debug)]
+struct Point {
+    settings: Vec<(String, String)>,
+    scenario: Scenario,
+}
+
+/// Every scenario that a file describes.
+#[derive(Debug)]
+pub struct Study {
+    name: String,
+    points: Vec<Point>,
+    traced: bool,
+}
+
+/// What a worker tells the thread that collects.
+enum News {
+    Steps(u64),
+    Done {
+        point: usize,
+        repeat: u32,
+        outcome: Outcome,
+    },
+}
+
+impl Study {
+    /// Checks every combination in a scenario file.
+    pub fn parse(source: &Source) -> Result<Self, FileError> {
+        Self::parse_with(source, &[])
+    }
+
+    /// Like [`parse`](Self::parse), with values that replace the file's.
+    pub fn parse_with(source: &Source, overrides: &[Override]) -> Result<Self, FileError> {
+        let points = sweep::Input { source, overrides }.expand()?;
+        let name = points[0]
+            .scenario
+            .name
+            .clone()
+            .unwrap_or_else(|| source.name().into());
+        Ok(Self {
+            name,
+            points,
+            traced: false,
+        })
+    }
+
+    /// Also records windows, packets and queues over time, for the HTML report.
+    #[must_use]
+    pub fn traced(mut self, traced: bool) -> Self {
+        self.traced = traced;
+        self
+    }
+
+    /// How many combinations there are, and so how many runs the report has.
+    pub fn combinations(&self) -> usize {
+        self.points.len()
+    }
+
+    /// How many steps [`run_with_progress`](Self::run_with_progress) reports in all.
+    pub fn steps(&self) -> u64 {
+        self.jobs().count() as u64 * STEPS_PER_SIMULATION
+    }
+
+    /// Runs every combination with each of its seeds. The report does not
+    /// depend on the number of cores.
+    pub fn run(&self) -> Report {
+        self.run_with_progress(|_| {})
+    }
+
+    /// Like [`run`](Self::run), and calls `progress` with the steps made since its last call.
+    pub fn run_with_progress(&self, mut progress: impl FnMut(u64)) -> Report {
+        let jobs: Vec<_> = self.jobs().collect();
+        let next_job = AtomicUsize::new(0);
+        let (post, news) = mpsc::channel();
+        let mut partial: BTreeMap<usize, BTreeMap<u32, Outcome>> = BTreeMap::new();
+        let mut runs = BTreeMap::new();
+
+        thread::scope(|scope| {
+            let cores = thread::available_parallelism().map_or(1, NonZero::get);
+            for post in std::iter::repeat_n(post, cores.min(jobs.len())) {
+                let (jobs, next_job) = (&jobs, &next_job);
+                scope.spawn(move || {
+                    while let Some(&(point, repeat)) =
+                        jobs.get(next_job.fetch_add(1, Ordering::Relaxed))
+                    {
+                        // The collector outlives every worker, unless it has panicked.
+                        self.simulate(point, repeat, |news| drop(post.send(news)));
+                    }
+                });
+            }
+            for news in news {
+                match news {
+                    News::Steps(steps) => progress(steps),
+                    News::Done {
+                        point,
+                        repeat,
+                        outcome,
+                    } => {
+                        let Point { settings, scenario } = &self.points[point];
+                        let outcomes = partial.entry(point).or_default();
+                        outcomes.insert(repeat, outcome);
+                        if outcomes.len() == scenario.repeats as usize {
+                            let outcomes = std::mem::take(outcomes).into_values().collect();
+                            runs.insert(point, Run::new(settings, scenario, outcomes));
+                        }
+                    }
+                }
+            }
+        });
+        Report {
+            name: self.name.clone(),
+            runs: runs.into_values().collect(),
+        }
+    }
+
+    /// Runs one combination with its first seed, and writes what the node
+    /// `capture_at` sends and receives as a pcap file.
+    ///
+    /// # Panics
+    ///
+    /// If `combination` is not below [`combinations`](Self::combinations).
+    pub fn write_pcap(&self, combination: usize, out: impl Write) -> io::Result<()> {
+        let scenario = &self.points[combination].scenario;
+        let mut capture = Capture::new(out)?;
+        let mut tap = |now, packet: &[u8]| capture.record(now, packet);
+        World::new(
+            scenario,
+            scenario.seed,
+            Watch {
+                traced: false,
+                tap: Some(&mut tap),
+            },
+        )
+        .run(|_| {});
+        capture.finish()
+    }
+
+    fn jobs(&self) -> impl Iterator<Item = (usize, u32)> {
+        let repeats = self
+            .points
+            .iter()
+            .map(|point| point.scenario.repeats)
+            .enumerate();
+        repeats.flat_map(|(point, repeats)| (0..repeats).map(move |repeat| (point, repeat)))
+    }
+
+    fn simulate(&self, point: usize, repeat: u32, post: impl Fn(News)) {
+        let scenario = &self.points[point].scenario;
+        let traced = self.traced && repeat == 0 && point < MAX_TRACED;
+        let mut reported = 0;
+        let mut advance = |share: f64| {
+            let steps = (share.min(1.0) * STEPS_PER_SIMULATION as f64) as u64;
+            post(News::Steps(steps - reported));
+            reported = steps;
+        };
+        let seed = scenario.seed + u64::from(repeat);
+        let outcome = World::new(scenario, seed, Watch { traced, tap: None }).run(&mut advance);
+        advance(1.0);
+        post(News::Done {
+            point,
+            repeat,
+            outcome,
+        });
+    }
+}

@@ -1,0 +1,129 @@
+//! One flow's state, and how its connection's counters reach the tally.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use fastrand::Rng;
+use thintcp_core::{ConnectionId, Info, Instant};
+
+use super::segments::Segments;
+use super::stream::Stream;
+use crate::report::{FlowTrace, SenderCounts, Tally};
+
+/// An end of a connection; also the index of that end and of the stream that it writes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Side {
+    Sender,
+    Receiver,
+}
+
+impl Side {
+    pub(super) const BOTH: [Self; 2] = [Self::Sender, Self::Receiver];
+
+    pub(super) fn other(self) -> Self {
+        match self {
+            Self::Sender => Self::Receiver,
+            Self::Receiver => Self::Sender,
+        }
+    }
+}
+
+/// What lasts as long as one connection. Only exchanges have more than one.
+#[derive(Default)]
+pub(super) struct Connection {
+    pub(super) opened: Instant,
+    /// The receiver's port, by which its successor's packets are told from its own.
+    pub(super) port: u16,
+    pub(super) ids: [Option<ConnectionId>; 2],
+    pub(super) streams: [Stream; 2],
+    pub(super) segments: Segments,
+    /// The sender's data packets that the network has really dropped.
+    pub(super) dropped: u64,
+    counted: SenderCounts,
+}
+
+impl Connection {
+    pub(super) fn stream(&mut self, writer: Side) -> &mut Stream {
+        &mut self.streams[writer as usize]
+    }
+
+    pub(super) fn id(&self, side: Side) -> Option<ConnectionId> {
+        self.ids[side as usize]
+    }
+
+    /// What the sender has done since the last call.
+    pub(super) fn take_counts(&mut self, sender: &Info) -> SenderCounts {
+        let before = std::mem::replace(&mut self.counted, SenderCounts::from(&sender.counters));
+        self.counted.since(&before)
+    }
+
+    pub(super) fn owes(&mut self, end: Instant) -> bool {
+        self.segments.owes(end) || self.streams.iter_mut().any(|stream| stream.owes(end))
+    }
+
+    pub(super) fn abandon(&mut self, now: Instant, measured: &Range<Instant>, tally: &mut Tally) {
+        for side in Side::BOTH {
+            tally.undelivered += self
+                .stream(side)
+                .abandon(now, measured, latencies(tally, side));
+        }
+    }
+}
+
+/// Where the latencies of the messages that `writer` sends are kept.
+pub(super) fn latencies(tally: &mut Tally, writer: Side) -> &mut crate::latency::Latencies {
+    match writer {
+        Side::Sender => &mut tally.latency,
+        Side::Receiver => &mut tally.reply_latency,
+    }
+}
+
+pub(super) struct Flow {
+    pub(super) group: usize,
+    pub(super) rng: Rng,
+    /// Seeds for the two streams, drawn first so that loss cannot change the traffic.
+    pub(super) seeds: [u64; 2],
+    pub(super) connection: Connection,
+    /// Since when the sender has been at work, and for how much measured time before that.
+    pub(super) busy_since: Option<Instant>,
+    busy: Duration,
+    pub(super) finished: Option<Instant>,
+    /// For datagrams, the end of the present on period.
+    pub(super) on_until: Option<Instant>,
+    /// Payload that reached the receiver within the measured time.
+    pub(super) goodput_bytes: u64,
+    pub(super) trace: Option<Box<FlowTrace>>,
+}
+
+impl Flow {
+    pub(super) fn new(group: usize, mut rng: Rng) -> Self {
+        Self {
+            group,
+            seeds: [rng.u64(..), rng.u64(..)],
+            rng,
+            connection: Connection::default(),
+            busy_since: None,
+            busy: Duration::ZERO,
+            finished: None,
+            on_until: None,
+            goodput_bytes: 0,
+            trace: None,
+        }
+    }
+
+    pub(super) fn rest(&mut self, now: Instant, measured: &Range<Instant>) {
+        if let Some(since) = self.busy_since.take() {
+            self.busy += now.min(measured.end) - since.max(measured.start);
+        }
+    }
+
+    /// Counts the flow's goodput, when the run is over.
+    pub(super) fn settle(&mut self, measured: &Range<Instant>, tally: &mut Tally) {
+        self.rest(measured.end, measured);
+        if !self.busy.is_zero() {
+            let bits = 8.0 * self.goodput_bytes as f64;
+            tally.goodput.record(bits / self.busy.as_secs_f64());
+            tally.goodput.total += bits / (measured.end - measured.start).as_secs_f64();
+        }
+    }
+}

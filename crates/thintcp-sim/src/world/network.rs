@@ -1,0 +1,243 @@
+//! Packets on their way: out of hosts, over links and through routers.
+
+use std::time::Duration;
+
+use fastrand::Rng;
+use thintcp_core::{Checksum, Instant};
+use thintcp_link::{Dropped, Link, LinkConfig, LinkStats, Summary};
+
+use super::address::Address;
+use super::agenda::{Alarm, Event};
+use super::flow::Side;
+use super::{Phase, World};
+use crate::report::{HopTally, Series};
+use crate::scenario::{Node, Traffic};
+
+/// A host whose deadline has passed already waits this long, so that time always moves.
+const SHORTEST_SLEEP: Duration = Duration::from_micros(1);
+
+/// One direction of a link, with its measurements.
+pub(super) struct Wire {
+    link: Link,
+    alarm: Alarm,
+    /// The link's counters when the measured time began.
+    baseline: Option<LinkStats>,
+    tally: HopTally,
+}
+
+impl Wire {
+    pub(super) fn new(config: &LinkConfig, mut rng: Rng, traced: bool) -> Self {
+        Self {
+            link: Link::new(config.clone(), rng.u64(..)).expect("the scenario was checked"),
+            alarm: Alarm::default(),
+            baseline: None,
+            tally: HopTally {
+                history: traced.then(Series::default),
+                ..HopTally::default()
+            },
+        }
+    }
+
+    pub(super) fn begin_measuring(&mut self) {
+        self.baseline = Some(self.link.stats());
+    }
+
+    pub(super) fn end_measuring(&mut self, length: Duration) {
+        let Some(before) = self.baseline.take() else {
+            return;
+        };
+        let after = self.link.stats();
+        self.tally.packets = after.packets - before.packets;
+        self.tally.congested = after.congested - before.congested;
+        self.tally.lost = after.dropped() - before.dropped() - self.tally.congested;
+        self.tally.marked = after.marked - before.marked;
+        self.tally.capacity_bytes =
+            self.link.config().rate.unwrap_or(0) as f64 / 8.0 * length.as_secs_f64();
+    }
+
+    pub(super) fn into_tally(self) -> HopTally {
+        self.tally
+    }
+
+    fn send(&mut self, now: Instant, packet: Vec<u8>) -> Option<Vec<u8>> {
+        let waiting = self.link.queue_len(now) as u64;
+        if self.baseline.is_some() {
+            self.tally.queue_sum += waiting;
+            self.tally.queue_max = self.tally.queue_max.max(waiting);
+        }
+        if let Some(history) = &mut self.tally.history {
+            history.push(now, waiting as f64);
+        }
+        self.link.send(now, packet)
+    }
+
+    fn receive(&mut self, now: Instant) -> Option<Vec<u8>> {
+        let packet = self.link.receive(now)?;
+        if self.baseline.is_some() {
+            self.tally.delivered_bytes += packet.len() as u64;
+        }
+        Some(packet)
+    }
+}
+
+impl World<'_> {
+    pub(super) fn wake_host(&mut self, node: Node) {
+        let host = &mut self.hosts[node];
+        if host.alarm.rings(self.now) {
+            host.endpoint.handle_timeout(self.now);
+            self.touch(node);
+        }
+    }
+
+    pub(super) fn touch(&mut self, node: Node) {
+        if self.touched.back() != Some(&node) {
+            self.touched.push_back(node);
+        }
+    }
+
+    /// Lets the applications on a host react, and sends all that its stack has.
+    pub(super) fn serve(&mut self, node: Node) {
+        loop {
+            self.take_observations(node);
+            while let Some(event) = self.hosts[node].endpoint.poll_event() {
+                self.react(node, event);
+            }
+            let Some(transmit) = self.hosts[node]
+                .endpoint
+                .poll_transmit(self.now, &mut self.buffer)
+            else {
+                break;
+            };
+            self.originate(node, self.buffer[..transmit.len].to_vec());
+        }
+        let host = &mut self.hosts[node];
+        let deadline = host.endpoint.next_deadline();
+        let deadline = deadline.map(|at| {
+            if at > self.now {
+                at
+            } else {
+                self.now + SHORTEST_SLEEP
+            }
+        });
+        host.alarm
+            .set(deadline, Event::Host(node), &mut self.agenda);
+    }
+
+    fn take_observations(&mut self, node: Node) {
+        let host = &self.hosts[node];
+        host.swap_observed(&mut self.observed);
+        for (at, id, observed) in self.observed.drain(..) {
+            if let Some((flow, Side::Sender)) = host.owner(id) {
+                let flow = &mut self.flows[flow];
+                flow.connection.segments.observe(
+                    at,
+                    &observed,
+                    &self.measured,
+                    &mut self.tallies[flow.group],
+                );
+                if let Some(trace) = flow
+                    .trace
+                    .as_mut()
+                    .filter(|_| self.phase != Phase::Draining)
+                {
+                    trace.observe(at, &observed);
+                }
+            }
+        }
+    }
+
+    pub(super) fn originate(&mut self, node: Node, packet: Vec<u8>) {
+        self.packets += 1;
+        self.show_tap(node, &packet);
+        self.route(node, packet);
+    }
+
+    fn show_tap(&mut self, node: Node, packet: &[u8]) {
+        if let Some(tap) = self
+            .tap
+            .as_mut()
+            .filter(|_| node == self.scenario.capture_at)
+        {
+            tap(self.now, packet);
+        }
+    }
+
+    pub(super) fn poll_wire(&mut self, hop: usize) {
+        if !self.wires[hop].alarm.rings(self.now) {
+            return;
+        }
+        if let Some(packet) = self.wires[hop].receive(self.now) {
+            let node = self.scenario.topology.hops[hop].to;
+            self.show_tap(node, &packet);
+            self.route(node, packet);
+        }
+        self.tend_wire(hop);
+    }
+
+    fn tend_wire(&mut self, hop: usize) {
+        while let Some(dropped) = self.wires[hop].link.take_dropped() {
+            self.count_drop(&dropped);
+        }
+        let wire = &mut self.wires[hop];
+        wire.alarm
+            .set(wire.link.next_deadline(), Event::Hop(hop), &mut self.agenda);
+    }
+
+    /// Takes a packet that is at `node` one step further.
+    fn route(&mut self, node: Node, packet: Vec<u8>) {
+        let Some(summary) = Summary::of(&packet) else {
+            return;
+        };
+        let destination = Address::from_ip(summary.destination.ip());
+        let Some(hop) = self.routes[destination.node][node] else {
+            return self.arrive(destination, &summary, &packet);
+        };
+        if let Some(trace) = destination
+            .flow
+            .and_then(|flow| self.flows[flow].trace.as_mut())
+        {
+            trace.note_sequence(summary.sequence);
+        }
+        let answer = self.wires[hop].send(self.now, packet);
+        self.tend_wire(hop);
+        if let Some(too_big) = answer {
+            self.show_tap(node, &too_big);
+            self.route(node, too_big);
+        }
+    }
+
+    fn arrive(&mut self, destination: Address, summary: &Summary, packet: &[u8]) {
+        if let Some(flow) = destination.flow.map(|flow| &mut self.flows[flow])
+            && let Traffic::Datagrams { .. } = self.scenario.groups[flow.group].traffic
+        {
+            if self.phase == Phase::Measuring {
+                flow.goodput_bytes += summary.payload_len as u64;
+            }
+            return;
+        }
+        // Links discard what they damage, so checksums need no second look.
+        self.hosts[destination.node]
+            .endpoint
+            .handle_packet(self.now, packet, Checksum::Trusted);
+        self.touch(destination.node);
+    }
+
+    fn count_drop(&mut self, dropped: &Dropped) {
+        let Some(summary) = Summary::of(&dropped.packet).filter(|summary| summary.payload_len > 0)
+        else {
+            return;
+        };
+        let Some(flow) = Address::from_ip(summary.destination.ip()).flow else {
+            return;
+        };
+        let flow = &mut self.flows[flow];
+        flow.connection.dropped += u64::from(flow.connection.port == summary.destination.port());
+        if let Some(trace) = flow
+            .trace
+            .as_mut()
+            .filter(|_| self.phase == Phase::Measuring)
+        {
+            trace.note_drop(dropped.at, summary.sequence, summary.payload_len);
+        }
+    }
+}

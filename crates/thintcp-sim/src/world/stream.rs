@@ -1,0 +1,132 @@
+//! One direction of a connection, as the two applications see it.
+
+use std::collections::VecDeque;
+use std::iter::Peekable;
+use std::ops::Range;
+
+use thintcp_core::{ConnectionId, Endpoint, Instant};
+
+use super::agenda::Alarm;
+use crate::latency::Latencies;
+use crate::traffic::Write;
+
+static PAYLOAD: [u8; 1 << 16] = [b'x'; 1 << 16];
+
+/// The writes to come, counted from `origin`.
+struct Schedule {
+    origin: Instant,
+    writes: Peekable<Box<dyn Iterator<Item = Write>>>,
+}
+
+/// Like a blocking writer, it begins no message until TCP has taken the last.
+/// Memory thus stays bounded, and latency still counts from when each was due.
+#[derive(Default)]
+pub(super) struct Stream {
+    schedule: Option<Schedule>,
+    /// Bytes that the application has for TCP, has given it, and has read at the far end.
+    offered: u64,
+    written: u64,
+    delivered: u64,
+    /// The end and the due time of each message under way.
+    messages: VecDeque<(u64, Instant)>,
+    pub(super) alarm: Alarm,
+}
+
+impl Stream {
+    pub(super) fn follow(&mut self, origin: Instant, writes: Box<dyn Iterator<Item = Write>>) {
+        self.schedule = Some(Schedule {
+            origin,
+            writes: writes.peekable(),
+        });
+    }
+
+    pub(super) fn stop(&mut self) {
+        self.schedule = None;
+    }
+
+    pub(super) fn offer(&mut self, bytes: u64) {
+        self.offered = self.offered.saturating_add(bytes);
+    }
+
+    /// Whether something was offered, and all of it has been read.
+    pub(super) fn is_complete(&self) -> bool {
+        self.offered > 0 && self.delivered == self.offered
+    }
+
+    /// When the next message is due.
+    pub(super) fn next_due(&mut self) -> Option<Instant> {
+        let schedule = self.schedule.as_mut()?;
+        Some(schedule.origin + schedule.writes.peek()?.at)
+    }
+
+    /// Begins the next message if it is due by `now`, and returns its due time.
+    pub(super) fn begin_message(&mut self, now: Instant) -> Option<Instant> {
+        let due = self.next_due().filter(|&due| due <= now)?;
+        let size = self.schedule.as_mut()?.writes.next()?.size;
+        self.offer(size as u64);
+        self.messages.push_back((self.offered, due));
+        Some(due)
+    }
+
+    /// Gives TCP what it will take, and says whether that was everything.
+    pub(super) fn flush(
+        &mut self,
+        now: Instant,
+        endpoint: &mut Endpoint,
+        id: ConnectionId,
+    ) -> bool {
+        while self.written < self.offered {
+            let len = (self.offered - self.written).min(PAYLOAD.len() as u64) as usize;
+            let taken = endpoint.write(now, id, &PAYLOAD[..len]).unwrap_or(0);
+            self.written += taken as u64;
+            if taken < len {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Notes that the far end has read `bytes` more.
+    pub(super) fn deliver(
+        &mut self,
+        now: Instant,
+        bytes: u64,
+        measured: &Range<Instant>,
+        latencies: &mut Latencies,
+    ) {
+        self.delivered += bytes;
+        while let Some(&(end, due)) = self.messages.front()
+            && end <= self.delivered
+        {
+            self.messages.pop_front();
+            if measured.contains(&due) {
+                latencies.record(now - due);
+            }
+        }
+    }
+
+    /// Whether a message that was due before `end` has yet to arrive.
+    pub(super) fn owes(&mut self, end: Instant) -> bool {
+        let oldest = self.messages.front().map(|&(_, due)| due);
+        oldest
+            .or_else(|| self.next_due())
+            .is_some_and(|due| due < end)
+    }
+
+    /// Gives up on the measured messages that are due and have not arrived.
+    /// Each counts with the time it has waited; this returns their number.
+    pub(super) fn abandon(
+        &mut self,
+        now: Instant,
+        measured: &Range<Instant>,
+        latencies: &mut Latencies,
+    ) -> u64 {
+        let before = latencies.count();
+        loop {
+            self.deliver(now, self.offered - self.delivered, measured, latencies);
+            if self.begin_message(now.min(measured.end)).is_none() {
+                return latencies.count() - before;
+            }
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Sweeps, and what a wrong scenario file is told.
+
+use thintcp_settings::Source;
+use thintcp_sim::{Override, Run, Study};
+
+/// Five lines, so that what a test adds begins on line 6.
+const START: &str = "duration = '1s'\n[path]\nrtt = '10ms'\n[[flow]]\nprofile = 'tick20'\n";
+
+fn parse(text: &str, overrides: &[Override]) -> Result<Study, String> {
+    Study::parse_with(&Source::new("a.toml", text), overrides).map_err(|error| error.to_string())
+}
+
+#[track_caller]
+fn assert_refused(text: &str, line: usize, words: &str) {
+    let error = parse(text, &[]).unwrap_err();
+    assert!(
+        error.starts_with(&format!("a.toml, line {line}: ")),
+        "{error}"
+    );
+    assert!(
+        error.contains(words) && error.contains("\n  fix: "),
+        "{error}"
+    );
+}
+
+#[test]
+fn errors_name_the_line_and_the_remedy() {
+    let cases = [
+        ("cuont = 3", 6, "write \"count\""),
+        ("gap = 50", 6, "\"50ms\" or \"50s\""),
+        ("size = '5ms'", 6, "no unit of size"),
+        ("to = 'mars'", 6, "use one of: server, client"),
+        ("transfer = '1MB'", 6, "different kinds of traffic"),
+        ("count = 10001", 6, "up to 10000 flows"),
+        ("start = '2s'", 6, "raise duration"),
+        ("tcp.cc = 'cubik'", 6, "cubic"),
+        ("[tcp]\nnagle = true\ninitial_window = 0", 8, "from 1 to"),
+        ("[path.reverse]\nloss = '1%'\njitter = '1s'", 8, "the delay"),
+        ("[[link]]\nbetween = ['a', 'b']\nlos = '1%'", 8, "\"loss\""),
+        ("to = 'b'\n[[link]]\nbetween = ['a', 'b']", 6, "be reached"),
+        ("[sweep]\npath.loss = [\n'1%',\n'5',\n]", 9, "\"5%\""),
+        ("[sweep]\n'path.los' = ['1%']", 7, "write \"loss\""),
+        ("[sweep]\npath.loss = '1%'", 7, "list its values"),
+        ("[[case]]\ntcp.nagle = true", 6, "name = "),
+    ];
+    for (added, line, words) in cases {
+        assert_refused(&format!("{START}{added}"), line, words);
+    }
+    assert!(parse("", &[]).unwrap_err().contains("add [path]"));
+}
+
+#[test]
+fn sweeps_and_networks_have_limits() {
+    let values = format!("{:?}", (1..=100).collect::<Vec<_>>());
+    assert_refused(
+        &format!("{START}[sweep]\nseed = {values}\npath.queue = {values}"),
+        8,
+        "5000 combinations",
+    );
+
+    let chain: String = (0..300)
+        .map(|n| format!("[[link]]\nbetween = ['{n}', '{}']\n", n + 1))
+        .collect();
+    assert!(
+        parse(&format!("{START}{chain}"), &[])
+            .unwrap_err()
+            .contains("up to 256")
+    );
+}
+
+#[test]
+fn an_override_replaces_the_files_sweep_and_takes_the_blame() {
+    let text = format!("{START}[sweep]\npath.loss = ['1%', '2%', '3%']");
+    let loss = |value| [Override::new("path.loss", [value]).origin("--loss")];
+    assert_eq!(parse(&text, &loss("5%")).unwrap().combinations(), 1);
+    assert!(
+        parse(&text, &loss("5"))
+            .unwrap_err()
+            .starts_with("--loss: \"5\" needs a clear unit")
+    );
+}
+
+#[test]
+fn cases_and_sweeps_combine_and_reach_flows_by_name() {
+    let text = "
+        tcp.redundancy = 'off'
+        path.rtt = '10ms'
+        flow = [{ name = 'a', profile = 'tick20' }, { name = 'b', profile = 'tick20' }]
+        case = [{ name = 'near' }, { name = 'far', path.rtt = '100ms' }]
+        sweep.'flow.b.size' = ['10B', '1kB']";
+    let figures = |run: &Run| {
+        let size = |name| run.flow(name).unwrap().payload_bytes_per_packet.unwrap();
+        [run.all.latency_ms.unwrap().p50, size("a"), size("b")].map(|figure| figure.round() as u32)
+    };
+    let report = parse(text, &[]).unwrap().run();
+    let expected = [[5, 120, 10], [5, 120, 1000], [50, 120, 10], [50, 120, 1000]];
+    assert_eq!(
+        report.runs.iter().map(figures).collect::<Vec<_>>(),
+        expected
+    );
+    assert!(report.runs[2].has(&["far", "10B"]));
+}
+
+#[test]
+fn a_file_saved_on_windows_gives_the_same_result() {
+    let json = |text: &str| parse(text, &[]).unwrap().run().to_json();
+    let typed = START
+        .replace('\n', " \r\n\r\n")
+        .replace("10ms", "0.01 s")
+        .replace("tick20", "Tick20");
+    assert_eq!(json(&format!("\u{feff}{typed}")), json(START));
+}

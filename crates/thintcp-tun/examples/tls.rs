@@ -28,7 +28,12 @@ async fn main() -> Result<(), Box<dyn Error>> {
         return Err("usage: tls CERTIFICATE.pem KEY.pem".into());
     };
     let chain = CertificateDer::pem_file_iter(certificate)?.collect::<Result<_, _>>()?;
-    let config = ServerConfig::builder_with_provider(Arc::new(ring::default_provider()))
+    #[allow(
+        deprecated,
+        reason = "ring builds in seconds; for post-quantum keys, use aws-lc-rs"
+    )]
+    let provider = Arc::new(ring::default_provider());
+    let config = ServerConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()?
         .with_no_client_auth()
         .with_single_cert(chain, PrivateKeyDer::from_pem_file(key)?)?;

@@ -22,6 +22,7 @@
 
 pub mod latency;
 pub mod output;
+pub mod papers;
 mod report;
 mod scenario;
 mod study;

@@ -1,5 +1,8 @@
 //! The subcommands of `thintcp`. Each is a module with `Args` and `run`.
 
+mod reproduce;
+mod sim;
+
 use clap::{Parser, Subcommand};
 
 use crate::error::Result;
@@ -13,10 +16,16 @@ pub(crate) struct Tools {
 }
 
 #[derive(Debug, Subcommand)]
-enum Command {}
+enum Command {
+    Sim(sim::Args),
+    Reproduce(reproduce::Args),
+}
 
 impl Tools {
     pub(crate) fn run(self) -> Result {
-        match self.command {}
+        match self.command {
+            Command::Sim(args) => sim::run(args),
+            Command::Reproduce(args) => reproduce::run(args),
+        }
     }
 }

@@ -1,0 +1,6 @@
+//! The library on real devices, against the kernel's TCP.
+
+mod devices;
+mod examples;
+mod shards;
+mod traffic;

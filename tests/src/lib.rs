@@ -7,7 +7,9 @@
 mod binaries;
 mod host;
 mod link;
+pub mod openttd;
 mod process;
+mod site;
 
 use std::time::{Duration, Instant};
 
@@ -15,6 +17,7 @@ pub use binaries::{binary, example, workspace_root};
 pub use host::{Host, veth};
 pub use link::LossyLink;
 pub use process::Process;
+pub use site::{Pair, Site, accept, connect};
 
 /// How long a test waits for something that should be prompt. Generous, since
 /// the machine may be loaded: only a failing test waits this long.

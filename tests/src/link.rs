@@ -23,6 +23,6 @@ impl LossyLink {
     /// Takes the link down, and returns its counts of packets for each direction.
     pub fn stop(mut self) -> serde_json::Value {
         self.0.signal("SIGTERM");
-        serde_json::from_str(&self.0.succeed()).expect("the counts are JSON")
+        self.0.json()
     }
 }

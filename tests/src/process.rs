@@ -64,6 +64,27 @@ impl Process {
         found.unwrap_or_else(|| panic!("{} never printed {text:?}", self.description))
     }
 
+    /// Waits until this daemon says that it is ready.
+    #[must_use]
+    #[track_caller]
+    pub fn ready(self) -> Self {
+        self.wait_for(".sock");
+        self
+    }
+
+    /// Asks it to stop, and waits for a successful exit.
+    #[track_caller]
+    pub fn stop(&mut self) {
+        self.signal("SIGTERM");
+        self.succeed();
+    }
+
+    /// Waits for a successful exit, and parses the standard output.
+    #[track_caller]
+    pub fn json(&mut self) -> serde_json::Value {
+        serde_json::from_str(&self.succeed()).expect("the output is JSON")
+    }
+
     /// Sends a signal, named as in `"SIGTERM"`.
     pub fn signal(&self, name: &str) {
         let signal: Signal = name.parse().expect("a signal's name");

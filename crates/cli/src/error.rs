@@ -4,6 +4,9 @@ use std::fmt::{self, Display};
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use thintcp_settings::FileError;
+use thintcp_tun::device::OpenError;
+
 /// The result of anything that a command does.
 pub type Result<T = ()> = std::result::Result<T, Error>;
 
@@ -38,6 +41,17 @@ impl Error {
         self.fix = Some(fix.to_string());
         self
     }
+
+    /// Says where, or in the course of what, it failed.
+    #[must_use]
+    pub fn at(mut self, place: impl Display) -> Self {
+        self.what = format!("{place}: {}", self.what);
+        self
+    }
+
+    pub(crate) fn parts(&self) -> (&str, Option<&str>, Option<&str>) {
+        (&self.what, self.cause.as_deref(), self.fix.as_deref())
+    }
 }
 
 impl Display for Error {
@@ -54,6 +68,24 @@ impl Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+impl From<FileError> for Error {
+    fn from(error: FileError) -> Self {
+        let line = error.line.map(|line| format!(", line {line}"));
+        let place = error.file + &line.unwrap_or_default();
+        Self::new(error.problem).at(place).fix(error.remedy)
+    }
+}
+
+impl From<OpenError> for Error {
+    fn from(error: OpenError) -> Self {
+        Self {
+            what: error.to_string(),
+            cause: error.cause(),
+            fix: error.remedy(),
+        }
+    }
+}
 
 /// Turns a library's error into the cause of an [`Error`].
 pub trait Context<T> {
@@ -84,15 +116,22 @@ impl<T> Remedy for Result<T> {
 ///
 /// Unlike `print!`, this does not panic when the reader has gone, as `head` does.
 pub fn print(text: impl Display) -> Result {
+    print_while_read(text).map(drop)
+}
+
+/// Like [`print()`], and says whether the reader is still there.
+pub fn print_while_read(text: impl Display) -> Result<bool> {
     let mut out = io::stdout().lock();
     match write!(out, "{text}").and_then(|()| out.flush()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        result => result.context("cannot write to standard output"),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
+        result => result
+            .map(|()| true)
+            .context("cannot write to standard output"),
     }
 }
 
 /// Reports a failure on standard error, and picks the exit code.
-pub(crate) fn exit_code(result: Result) -> ExitCode {
+pub fn exit_code(result: Result) -> ExitCode {
     match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

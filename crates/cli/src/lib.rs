@@ -3,7 +3,12 @@
 //! The command lines are the stable interface; this library is not.
 
 mod commands;
+mod daemon;
 pub mod error;
+pub mod lab;
+mod limits;
+mod subnet;
+pub mod traffic;
 
 use std::process::ExitCode;
 
@@ -12,4 +17,9 @@ use clap::Parser;
 /// Runs `thintcp` with the arguments of this process.
 pub fn tools_main() -> ExitCode {
     error::exit_code(commands::Tools::parse().run())
+}
+
+/// Runs `thintcp-tun` with the arguments of this process.
+pub fn daemon_main() -> ExitCode {
+    error::exit_code(daemon::run(&daemon::Args::parse()))
 }

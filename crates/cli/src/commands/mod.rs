@@ -1,7 +1,13 @@
 //! The subcommands of `thintcp`. Each is a module with `Args` and `run`.
 
+mod demo;
+mod generate;
+mod link;
+mod manuals;
+mod peer;
 mod reproduce;
 mod sim;
+mod status;
 
 use clap::{Parser, Subcommand};
 
@@ -17,8 +23,13 @@ pub(crate) struct Tools {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    Demo(Box<demo::Args>),
+    Status(status::Args),
     Sim(sim::Args),
     Reproduce(reproduce::Args),
+    Gen(Box<generate::Args>),
+    Link(Box<link::Args>),
+    Manuals(manuals::Args),
 }
 
 impl Tools {
@@ -26,6 +37,11 @@ impl Tools {
         match self.command {
             Command::Sim(args) => sim::run(args),
             Command::Reproduce(args) => reproduce::run(args),
+            Command::Demo(args) => demo::run(*args),
+            Command::Status(args) => status::run(args),
+            Command::Gen(args) => generate::run(*args),
+            Command::Link(args) => link::run(*args),
+            Command::Manuals(args) => manuals::run(args),
         }
     }
 }

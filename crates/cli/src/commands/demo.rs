@@ -1,0 +1,227 @@
+//! `thintcp demo`: the same game through the kernel's TCP and through the daemon.
+
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::json;
+use thintcp_settings::{Count, LinkSettings, Rate, Share, Time};
+use thintcp_sim::traffic::Profile;
+use thintcp_tun::proto::cc::Algorithm;
+use thintcp_tun::{Config, Redundancy};
+
+use crate::error::{Context, Error, Result, print};
+use crate::lab::{self, Contender, Daemon, Game, Kernel, Outcome};
+
+/// Play the same game through the kernel's TCP and through thintcp, over a lossy link
+///
+/// Everything runs in network namespaces that end with the command.
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// What the server sends: bzflag, skype, tick20, wow, anarchy, or "SIZE every GAP"
+    #[arg(long, value_name = "NAME", default_value = "bzflag")]
+    profile: Profile,
+    /// Round-trip time
+    #[arg(long, value_name = "TIME", default_value = "130ms")]
+    rtt: Time,
+    /// Packets lost in each direction
+    #[arg(long, value_name = "SHARE", default_value = "5%")]
+    loss: Share,
+    /// Lose them in outages of this mean length, which each player has alone
+    #[arg(long, value_name = "TIME")]
+    burst: Option<Time>,
+    /// The link's rate in each direction, which all players share [default: unlimited]
+    #[arg(long, value_name = "RATE")]
+    rate: Option<Rate>,
+    /// Packets that can wait for the link [default: 1000]
+    #[arg(long, value_name = "N", requires = "rate")]
+    queue: Option<Count>,
+    /// How many players join
+    #[arg(long, value_name = "N", default_value_t = 40)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=10_000))]
+    players: u64,
+    /// The players send input too, 20 times a second
+    #[arg(long)]
+    input: bool,
+    /// A download by the kernel's CUBIC shares the link
+    #[arg(long, requires = "rate")]
+    download: bool,
+    /// How long to play before measuring
+    #[arg(long, value_name = "TIME", default_value = "5s")]
+    warm_up: Time,
+    /// How long to measure
+    #[arg(long, value_name = "TIME", default_value = "15s")]
+    duration: Time,
+    /// The kernel's controllers; NAME+thin adds its thin-stream timeouts and a 5 ms RTO floor
+    #[arg(
+        long,
+        value_name = "NAMES",
+        default_value = "cubic",
+        value_delimiter = ','
+    )]
+    kernel_cc: Vec<Kernel>,
+    /// thintcp's modes: off, rdb, adaptive or copies:N
+    #[arg(
+        long,
+        value_name = "MODES",
+        default_value = "adaptive",
+        value_delimiter = ','
+    )]
+    redundancy: Vec<Redundancy>,
+    /// thintcp's controller
+    #[arg(long, value_name = "NAME", default_value = "cubic")]
+    cc: Algorithm,
+    /// Fixes the traffic, and the link's random draws
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    /// Print the results as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(super) fn run(args: Args) -> Result {
+    let game = args.game()?;
+    let daemons: Vec<Daemon> = args
+        .redundancy
+        .iter()
+        .map(|mode| args.daemon(*mode))
+        .collect();
+    if let Err(obstacle) = lab::check_access() {
+        eprintln!("note: {obstacle}\n\nUntil then the demo runs in the simulator, where thintcp");
+        eprintln!(
+            "without redundancy stands in for the kernel's TCP.\n{}",
+            args.describe()
+        );
+        let stand_in = args.daemon(Redundancy::Off);
+        let others = daemons
+            .iter()
+            .filter(|daemon| daemon.0.redundancy != Redundancy::Off);
+        let outcomes = [&stand_in]
+            .into_iter()
+            .chain(others)
+            .map(|daemon| game.simulate(daemon));
+        return args.report(&outcomes.collect::<Result<Vec<_>>>()?, false);
+    }
+    let kernels = args.kernel_cc.iter().map(|kernel| kernel as &dyn Contender);
+    let contenders: Vec<_> = kernels
+        .chain(daemons.iter().map(|daemon| daemon as _))
+        .collect();
+
+    let total = game.warm_up + game.duration;
+    eprintln!("{}\nPlaying for {}.", args.describe(), Time(total));
+    let outcomes = with_progress(&game, || game.compare(&contenders))?;
+    args.report(&outcomes, true)
+}
+
+impl Args {
+    fn game(&self) -> Result<Game> {
+        let mut link = LinkSettings::default();
+        (link.rtt, link.loss, link.burst) = (Some(self.rtt), Some(self.loss), self.burst);
+        (link.rate, link.queue) = (self.rate, self.queue);
+        let link = link.config().context("the link's settings are wrong")?;
+        if self.duration.0.is_zero() || self.loss.0 >= 1.0 {
+            return Err(Error::new("no message could be measured")
+                .fix("use a --duration above zero, and a --loss below 100%"));
+        }
+        Ok(Game {
+            link,
+            profile: self.profile,
+            players: self.players,
+            input: self.input,
+            download: self.download,
+            warm_up: self.warm_up.0,
+            duration: self.duration.0,
+            seed: self.seed,
+        })
+    }
+
+    fn daemon(&self, redundancy: Redundancy) -> Daemon {
+        let mut config = Config::default();
+        config.redundancy = redundancy;
+        config.congestion = self.cc.clone();
+        Daemon(config)
+    }
+
+    fn describe(&self) -> String {
+        let Self {
+            players,
+            profile,
+            rtt,
+            loss,
+            ..
+        } = self;
+        let mut text =
+            format!("{players} players, {profile} traffic, {rtt} round trip, {loss} lost each way");
+        text.extend(self.burst.map(|mean| format!(" in outages of {mean}")));
+        text.extend(self.rate.map(|rate| format!(", {rate}")));
+        text + "."
+    }
+
+    fn report(&self, outcomes: &[Outcome], live: bool) -> Result {
+        if self.json {
+            return print(format_args!(
+                "{:#}\n",
+                json!({"live": live, "runs": outcomes})
+            ));
+        }
+        let floor = Time(self.rtt.0 / 2);
+        let mut text = format!("\nOne-way latency in ms; the path itself takes {floor}.\n\n");
+        let cost = if self.download {
+            "download, Mbit/s"
+        } else {
+            "bytes/message"
+        };
+        text += &format!(
+            "{:<20}{:>8}{:>8}{:>8}{:>8}{cost:>18}\n",
+            "", "p50", "p99", "p99.9", "max"
+        );
+        for Outcome {
+            name,
+            latency_ms: ms,
+            bytes_per_message,
+            download_mbit_s,
+            ..
+        } in outcomes
+        {
+            let cost = download_mbit_s.or(*bytes_per_message).unwrap_or_default();
+            let (p50, p99, p999, max) = (ms.p50, ms.p99, ms.p999, ms.max);
+            text += &format!("{name:<20}{p50:>8.1}{p99:>8.1}{p999:>8.1}{max:>8.1}{cost:>18.1}\n");
+        }
+        for Outcome {
+            name,
+            undelivered,
+            dropped_players,
+            ..
+        } in outcomes
+        {
+            if undelivered + dropped_players > 0 {
+                text += &format!(
+                    "{name}: {dropped_players} players dropped, {undelivered} messages undelivered.\n"
+                );
+            }
+        }
+        print(text)
+    }
+}
+
+fn with_progress<T>(game: &Game, job: impl FnOnce() -> T) -> T {
+    let total = game.warm_up + game.duration;
+    let style = ProgressStyle::with_template("{msg:<11}{bar:40} {elapsed}");
+    let bar = ProgressBar::new(total.as_millis() as u64);
+    bar.set_style(style.expect("the template is valid"));
+    let (done, finished) = mpsc::channel::<()>();
+    thread::scope(|scope| {
+        scope.spawn(move || {
+            let (start, tick) = (Instant::now(), Duration::from_millis(200));
+            while finished.recv_timeout(tick) == Err(RecvTimeoutError::Timeout) {
+                let warm = start.elapsed() > game.warm_up;
+                bar.set_message(if warm { "measuring" } else { "warming up" });
+                bar.set_position(start.elapsed().as_millis() as u64);
+            }
+            bar.finish_and_clear();
+        });
+        let _done = done;
+        job()
+    })
+}

@@ -1,0 +1,105 @@
+//! `--pcap`: packets go to a file from a thread of its own, so a slow disk delays none.
+
+use std::fs::{File, OpenOptions};
+use std::io::BufWriter;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+use std::sync::mpsc::{self, Receiver, SyncSender, TrySendError};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, SystemTime};
+
+use pcap_file::DataLink;
+use pcap_file::pcap::{PcapHeader, PcapPacket, PcapWriter};
+use serde_json::json;
+
+use super::log::Log;
+use crate::error::{Context, Error, Remedy, Result};
+
+/// Packets that can wait for the disk.
+const BACKLOG: usize = 4096;
+const SNAP_LEN: u32 = 262_144;
+
+/// A packet and its time, or the end of the capture.
+type Entry = Option<(Duration, Vec<u8>)>;
+
+/// Dropping it completes the file.
+#[derive(Debug)]
+pub(super) struct Capture {
+    queue: SyncSender<Entry>,
+    writer: Option<JoinHandle<()>>,
+    log: Log,
+}
+
+impl Capture {
+    pub(super) fn create(path: &Path, log: &Log) -> Result<Self> {
+        let what = format!("cannot write the capture {}", path.display());
+        let mut options = OpenOptions::new();
+        // It holds what players send.
+        options.write(true).create(true).mode(0o600);
+        let file = options
+            .open(path)
+            .context(&what)
+            .fix("name a file that you may write")?;
+        // A daemon that is draining may still be writing to it.
+        file.try_lock()
+            .context(&what)
+            .fix("give each daemon a file of its own")?;
+        if file.metadata().is_ok_and(|file| file.is_file()) {
+            file.set_len(0).context(&what)?;
+        }
+        let (queue, entries) = mpsc::sync_channel(BACKLOG);
+        let (log, complaints) = (log.clone(), log.clone());
+        let writer = Some(thread::spawn(move || {
+            if let Err(error) = write(file, &entries) {
+                complaints.warn(
+                    &Error::new(what)
+                        .cause(error)
+                        .fix("the relay goes on without it"),
+                );
+            }
+        }));
+        Ok(Self { queue, writer, log })
+    }
+
+    /// What the packet threads call with each packet.
+    pub(super) fn tap(&self) -> impl Fn(&[u8]) + Send + Sync + use<> {
+        let (queue, log) = (self.queue.clone(), self.log.clone());
+        move |packet| {
+            let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+            if let Err(TrySendError::Full(_)) = queue.try_send(Some((time, packet.to_vec()))) {
+                log.warn_rarely("", "the capture is missing packets", json!({}));
+            }
+        }
+    }
+}
+
+impl Drop for Capture {
+    fn drop(&mut self) {
+        // A writer that has failed has said so.
+        let _ = self.queue.send(None);
+        let _ = self.writer.take().map(JoinHandle::join);
+    }
+}
+
+fn write(
+    file: File,
+    entries: &Receiver<Entry>,
+) -> std::result::Result<(), Box<dyn std::error::Error>> {
+    let header = PcapHeader {
+        datalink: DataLink::RAW,
+        snaplen: SNAP_LEN,
+        ..PcapHeader::default()
+    };
+    let mut pcap = PcapWriter::with_header(BufWriter::new(file), header)?;
+    loop {
+        let entry = match entries.try_recv() {
+            Ok(entry) => entry,
+            // A pause is the time to flush, so that the file can be read as it grows.
+            Err(_) => pcap.flush().map(|()| entries.recv().ok().flatten())?,
+        };
+        let Some((time, packet)) = entry else {
+            return Ok(pcap.flush()?);
+        };
+        pcap.write_packet(&PcapPacket::new(time, packet.len() as u32, packet)?)?;
+    }
+}

@@ -1,0 +1,95 @@
+//! Checks that backends are up, without showing them a connection if that can be helped.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::net::{IpAddr, SocketAddr, TcpStream};
+use std::time::Duration;
+
+use super::Findings;
+use super::Severity::{Note, Warning};
+use crate::daemon::host::Survey;
+use crate::daemon::plan::Plan;
+use crate::error::Error;
+
+const PATIENCE: Duration = Duration::from_secs(3);
+
+/// A backend on another host is tried only if `dial` is set.
+pub(super) fn check(plan: &Plan, survey: &Survey, dial: bool) -> Findings {
+    let listening = listening_sockets();
+    let probe = |backend: &SocketAddr| {
+        if survey.owns(backend.ip()) {
+            let open = listening.iter().any(|socket| serves(*socket, *backend));
+            return open.then_some(()).ok_or("nothing listens there".to_owned());
+        }
+        let attempt = dial.then(|| TcpStream::connect_timeout(backend, PATIENCE));
+        attempt
+            .transpose()
+            .map(drop)
+            .map_err(|error| error.to_string())
+    };
+
+    let mut findings = Vec::new();
+    for backends in plan
+        .routes
+        .iter()
+        .map(|route| &route.backends)
+        .collect::<BTreeSet<_>>()
+    {
+        let causes: Option<Vec<_>> = backends
+            .iter()
+            .map(|backend| probe(backend).err())
+            .collect();
+        if let Some(cause) = causes.and_then(|mut causes| causes.pop()) {
+            let error = Error::new(format!("the backend {} is unreachable", backends[0]))
+                .cause(cause)
+                .fix("start the server, or correct --backend; `ss -ltn` lists the open ports");
+            findings.push((Warning, error));
+        }
+    }
+    for port in plan.steered_ports() {
+        let mut on_port = listening.iter().filter(|socket| socket.port() == port);
+        if findings.is_empty() && on_port.all(|socket| socket.ip().is_loopback()) {
+            let error = Error::new(format!(
+                "players on port {port} cannot fall back to the server"
+            ))
+            .cause("if the daemon stops, nothing listens on that port of a public address")
+            .fix(format!("have the server listen on 0.0.0.0:{port}"));
+            findings.push((Note, error));
+        }
+    }
+    findings
+}
+
+fn serves(socket: SocketAddr, backend: SocketAddr) -> bool {
+    let ip = socket.ip();
+    let wildcard = ip.is_unspecified() && (ip.is_ipv6() || backend.is_ipv4());
+    socket.port() == backend.port() && (wildcard || ip == backend.ip())
+}
+
+fn listening_sockets() -> Vec<SocketAddr> {
+    let read =
+        |name| fs::read_to_string(format!("/proc/thread-self/net/{name}")).unwrap_or_default();
+    let table = read("tcp") + &read("tcp6");
+    table.lines().filter_map(parse_listener).collect()
+}
+
+/// A row of `/proc/net/tcp`. An address is printed as 32-bit words in host order.
+fn parse_listener(row: &str) -> Option<SocketAddr> {
+    const LISTEN: &str = "0A";
+    let mut columns = row.split_whitespace();
+    let (address, port) = columns.nth(1)?.split_once(':')?;
+    columns.nth(1).filter(|state| *state == LISTEN)?;
+    let mut bytes = Vec::new();
+    for start in (0..address.len()).step_by(8) {
+        bytes.extend(
+            u32::from_str_radix(address.get(start..start + 8)?, 16)
+                .ok()?
+                .to_ne_bytes(),
+        );
+    }
+    let v4 = <[u8; 4]>::try_from(&*bytes).map(IpAddr::from);
+    let ip = v4
+        .or_else(|_| <[u8; 16]>::try_from(&*bytes).map(IpAddr::from))
+        .ok()?;
+    Some((ip.to_canonical(), u16::from_str_radix(port, 16).ok()?).into())
+}

@@ -1,0 +1,127 @@
+//! What would go wrong with a plan on this host, and what mends it. Changes nothing.
+
+mod backend;
+mod firewall;
+mod system;
+
+use super::host::Survey;
+use super::log::Log;
+use super::plan::Plan;
+use super::site::Site;
+use crate::error::{Error, Result, print};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Severity {
+    /// Worth knowing, and may be what the operator wants.
+    Note,
+    /// The daemon starts, but `--check` fails.
+    Warning,
+    /// The daemon refuses to start.
+    Fatal,
+}
+
+type Findings = Vec<(Severity, Error)>;
+
+/// Runs the checks that apply, each with its name.
+fn run(
+    plan: &mut Plan,
+    site: &Site,
+    survey: &Survey,
+    stage: Stage,
+) -> Vec<(&'static str, Findings)> {
+    let mut checks = vec![("privileges", system::privileges(plan, site, survey))];
+    if plan.changes_host() {
+        checks.push(("programs", system::programs(plan)));
+    }
+    let can_read_firewall = checks.iter().all(|(_, findings)| findings.is_empty());
+    if stage != Stage::Reload {
+        checks.push(("device and subnets", system::device(site, survey)));
+    }
+    checks.push(("forwarding", system::forwarding(plan, site, survey)));
+    if plan.needs_nft() && can_read_firewall {
+        checks.push(("firewall", firewall::check(plan, site, survey)));
+    }
+    checks.push((
+        "backends",
+        backend::check(plan, survey, stage == Stage::Check),
+    ));
+    checks.push(("settings", system::settings(plan)));
+    checks
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    Check,
+    Start,
+    Reload,
+}
+
+/// Refuses a plan that cannot work, logs lesser findings, and fits it to the descriptors.
+pub(super) fn admit(
+    plan: &mut Plan,
+    site: &Site,
+    survey: &Survey,
+    at_start: bool,
+    log: &Log,
+) -> Result {
+    let stage = if at_start {
+        Stage::Start
+    } else {
+        Stage::Reload
+    };
+    let checks = run(plan, site, survey, stage);
+    let findings: Vec<_> = checks.iter().flat_map(|(_, findings)| findings).collect();
+    if let Some((_, error)) = findings
+        .iter()
+        .find(|(severity, _)| *severity == Severity::Fatal)
+    {
+        return Err(error.clone());
+    }
+    findings.iter().for_each(|(_, problem)| log.warn(problem));
+    Ok(())
+}
+
+/// `--check`: prints the plan and every finding.
+pub(super) fn report(plan: &Plan, site: &Site, survey: &Survey) -> Result {
+    let mut text = format!("device   {} {:?}\n", site.device, site.networks);
+    for route in &plan.routes {
+        let tcp = &route.tcp;
+        let steered = plan.steered().any(|steered| steered.listen == route.listen);
+        text += &format!("listen   {} -> {:?}", route.listen, route.backends);
+        text += &format!(
+            ", {}, {}, {}",
+            tcp.redundancy,
+            tcp.congestion.name(),
+            tcp.recovery
+        );
+        text.extend(steered.then_some(", steered"));
+        text.extend(route.transparent.then_some(", transparent"));
+        text.extend(
+            route
+                .proxy_protocol
+                .map(|version| format!(", PROXY {version}")),
+        );
+        text += "\n";
+    }
+    let mut problems = 0;
+    for (name, findings) in run(&mut plan.clone(), site, survey, Stage::Check) {
+        if findings.is_empty() {
+            text += &format!("ok       {name}\n");
+        }
+        for (severity, finding) in findings {
+            problems += usize::from(severity != Severity::Note);
+            let label = match severity {
+                Severity::Note => "note",
+                Severity::Warning => "warning",
+                Severity::Fatal => "error",
+            };
+            text += &format!("{label:<8} {finding}\n");
+        }
+    }
+    print(text)?;
+    match problems {
+        0 => Ok(()),
+        1 => Err(Error::new("the check found a problem")),
+        _ => Err(Error::new(format!("the check found {problems} problems"))),
+    }
+}

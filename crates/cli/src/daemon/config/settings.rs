@@ -1,0 +1,209 @@
+//! Everything that can be set. Each field is both a flag and a key of the file.
+
+use std::fmt::Display;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+use thintcp_settings::{Count, Rate, Share, Size, Switch, TcpSettings, Time, parsed};
+use toml::Spanned;
+
+use super::values::{HostPort, Interface, Listen, Network, Proxy};
+use crate::daemon::log::Format;
+
+#[derive(Debug, Clone, Default, clap::Args, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Settings {
+    /// Also take new connections to this host's own addresses on the listen port
+    #[arg(long, value_name = "on|off", num_args = 0..=1, default_missing_value = "on", help_heading = "Steering")]
+    pub(crate) steer: Option<Switch>,
+    /// Steer only this share of new connections, such as 10%
+    #[arg(long, value_name = "SHARE", help_heading = "Steering")]
+    pub(crate) steer_share: Option<Share>,
+    /// Steer only players from these networks
+    #[arg(
+        long,
+        value_name = "CIDR",
+        value_delimiter = ',',
+        help_heading = "Steering"
+    )]
+    #[serde(deserialize_with = "list")]
+    pub(crate) steer_from: Vec<Network>,
+
+    /// The TUN device to create [default: the first free of thin0, thin1, ...]
+    #[arg(long, value_name = "NAME", help_heading = "Device")]
+    pub(crate) tun: Option<Interface>,
+    /// The host's address on the device, one for each family [default: in a free subnet]
+    #[arg(
+        long,
+        value_name = "CIDR",
+        value_delimiter = ',',
+        help_heading = "Device"
+    )]
+    #[serde(deserialize_with = "list")]
+    pub(crate) host_addr: Vec<Network>,
+    /// Use a raw socket on this Ethernet interface, in place of --tun and --host-addr
+    #[arg(long, value_name = "IFACE", help_heading = "Device")]
+    pub(crate) raw: Option<Interface>,
+    /// The router for --raw [default: the interface's]
+    #[arg(
+        long,
+        value_name = "IP",
+        value_delimiter = ',',
+        help_heading = "Device"
+    )]
+    #[serde(deserialize_with = "list")]
+    pub(crate) gateway: Vec<std::net::IpAddr>,
+    /// The TUN device's MTU [default: 1500]
+    #[arg(long, value_name = "BYTES", help_heading = "Device")]
+    pub(crate) mtu: Option<Count>,
+    /// Let the kernel finish checksums and cut segments [default: on]
+    #[arg(long, value_name = "on|off", help_heading = "Device")]
+    pub(crate) offload: Option<Switch>,
+    /// Packet threads, each with a queue of the TUN device [default: 1]
+    #[arg(long, value_name = "N", help_heading = "Device")]
+    pub(crate) threads: Option<Count>,
+
+    /// Serve /metrics and /health over HTTP on this address
+    #[arg(long, value_name = "ADDR", help_heading = "Seeing it work")]
+    pub(crate) metrics: Option<HostPort>,
+    /// How to write the log: text or json [default: text]
+    #[arg(long, value_name = "FORMAT", help_heading = "Seeing it work")]
+    pub(crate) log_format: Option<Format>,
+    /// Capture every packet to this file
+    #[arg(long, value_name = "FILE", help_heading = "Seeing it work")]
+    pub(crate) pcap: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub(crate) limits: Limits,
+    #[command(flatten)]
+    pub(crate) tcp: TcpSettings,
+    #[arg(skip)]
+    pub(super) listener: Vec<Spanned<Listener>>,
+}
+
+#[derive(Debug, Clone, Default, clap::Args, Deserialize)]
+#[command(next_help_heading = "Limits")]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Limits {
+    /// Connections in all [default: 16384]
+    #[arg(long, value_name = "N")]
+    pub(crate) max_connections: Option<Count>,
+    /// Connections from one address; 0 for no limit [default: 0]
+    #[arg(long, value_name = "N")]
+    pub(crate) max_connections_per_address: Option<Count>,
+    /// New connections each second; 0 for no limit [default: 0]
+    #[arg(long, value_name = "N")]
+    pub(crate) max_connections_per_second: Option<Count>,
+    /// Memory for the data of all connections [default: 1GiB]
+    #[arg(long, value_name = "SIZE")]
+    pub(crate) max_buffer_memory: Option<Size>,
+    /// Redundant data over all connections, such as 20Mbit [default: no limit]
+    #[arg(long, value_name = "RATE")]
+    pub(crate) max_total_redundant_rate: Option<Rate>,
+    /// Destinations whose RTT and loss are remembered; 0 for none [default: 4096]
+    #[arg(long, value_name = "N")]
+    pub(crate) path_cache: Option<Count>,
+    /// Give up connecting to a backend address after this long [default: 10s]
+    #[arg(long, value_name = "TIME")]
+    pub(crate) connect_timeout: Option<Time>,
+    /// Drop a peer that answers nothing for this long; one that is only idle stays [default: 120s]
+    #[arg(long, value_name = "TIME")]
+    pub(crate) dead_peer_timeout: Option<Time>,
+    /// After SIGTERM, reset the connections that are left after this long [default: 30min]
+    #[arg(long, value_name = "TIME")]
+    pub(crate) drain_timeout: Option<Time>,
+}
+
+#[derive(Debug, Clone, Default, clap::Args, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Listener {
+    /// The server to relay to, by address or name
+    #[arg(long, value_name = "HOST:PORT")]
+    pub(crate) backend: Option<HostPort>,
+    /// Where to take connections [default: the backend's port, on thintcp's addresses]
+    #[arg(long, value_name = "[IP:]PORT", value_delimiter = ',')]
+    #[serde(deserialize_with = "list")]
+    pub(crate) listen: Vec<Listen>,
+    /// Connect to the backend from the player's own address
+    #[arg(long, value_name = "on|off", num_args = 0..=1, default_missing_value = "on")]
+    pub(crate) transparent: Option<Switch>,
+    /// Tell the backend the player's address in a PROXY header
+    #[arg(long, value_name = "v1|v2")]
+    pub(crate) proxy_protocol: Option<Proxy>,
+    /// Client mode: listen on a port of the kernel, and dial the backend through thintcp
+    #[arg(long, value_name = "on|off", num_args = 0..=1, default_missing_value = "on")]
+    pub(crate) client: Option<Switch>,
+    #[arg(skip)]
+    pub(crate) tcp: TcpSettings,
+}
+
+/// A list, or one value in place of a list of one.
+fn list<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(input: D) -> Result<Vec<T>, D::Error> {
+    let items = match toml::Value::deserialize(input)? {
+        toml::Value::Array(items) => items,
+        single => vec![single],
+    };
+    let parse =
+        |item| parsed(item).map_err(|error: toml::de::Error| D::Error::custom(error.message()));
+    items.into_iter().map(parse).collect()
+}
+
+/// Replaces each named field with the stronger side's, if that side sets it.
+macro_rules! override_fields {
+    ($weak:expr, $strong:expr; $($field:ident),+) => {$(
+        if $strong.$field.iter().next().is_some() {
+            $weak.$field.clone_from(&$strong.$field);
+        }
+    )+};
+}
+
+impl Settings {
+    /// Applies the flags, but for TCP's: those must override each listener's too.
+    pub(super) fn override_with(&mut self, flags: &Self) {
+        if flags.raw.is_some() {
+            (self.tun, self.host_addr) = (None, Vec::new());
+        }
+        if flags.tun.is_some() {
+            (self.raw, self.gateway) = (None, Vec::new());
+        }
+        override_fields!(self, flags; steer, steer_share, steer_from, metrics, log_format, pcap);
+        override_fields!(self, flags; tun, host_addr, raw, gateway, mtu, offload, threads);
+        override_fields!(
+            self.limits, flags.limits;
+            max_connections, max_connections_per_address, max_connections_per_second,
+            max_buffer_memory, max_total_redundant_rate, path_cache,
+            connect_timeout, dead_peer_timeout, drain_timeout
+        );
+    }
+
+    pub(crate) fn steers(&self) -> bool {
+        self.steer.unwrap_or_default().0
+    }
+
+    /// The first setting that differs from `running` and cannot change in a running daemon.
+    pub(crate) fn needs_restart(&self, running: &Self) -> Option<&'static str> {
+        macro_rules! first_difference {
+            ($($field:ident),+) => {
+                [$((stringify!($field), self.$field != running.$field)),+]
+            };
+        }
+        let fixed = first_difference!(
+            tun, host_addr, raw, gateway, mtu, offload, threads, metrics, pcap
+        );
+        fixed
+            .into_iter()
+            .find_map(|(key, differs)| differs.then_some(key))
+    }
+}
+
+impl Listener {
+    pub(super) fn override_with(&mut self, flags: &Self) {
+        override_fields!(self, flags; backend, listen, transparent, proxy_protocol, client);
+    }
+
+    pub(crate) fn is_client(&self) -> bool {
+        self.client.unwrap_or_default().0
+    }
+}

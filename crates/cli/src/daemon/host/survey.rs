@@ -1,0 +1,136 @@
+//! The host's interfaces, addresses and routes, as they are now.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::IpAddr;
+
+use nix::ifaddrs::getifaddrs;
+use nix::net::if_::InterfaceFlags;
+use nix::sys::socket::SockaddrStorage;
+use serde::Deserialize;
+use thintcp_tun::IpNet;
+
+use super::change::{FALLBACK_METRIC, has_ipv6};
+use super::{Family, tool};
+use crate::error::{Context, Result};
+
+#[derive(Debug, Default)]
+pub(crate) struct Survey {
+    /// Each interface, and whether it has a carrier.
+    pub(crate) interfaces: BTreeMap<String, bool>,
+    pub(crate) has_ipv6: bool,
+    pub(crate) addresses: Vec<Reach>,
+    /// Empty without the `ip` program, which a plain relay does not need.
+    pub(crate) routes: Vec<Reach>,
+}
+
+/// A network, and the interface that leads to it.
+#[derive(Debug, Clone)]
+pub(crate) struct Reach {
+    pub(crate) network: IpNet,
+    pub(crate) interface: String,
+}
+
+impl Reach {
+    pub(crate) fn overlaps(&self, other: IpNet) -> bool {
+        self.network.contains(&other) || other.contains(&self.network)
+    }
+}
+
+impl Survey {
+    pub(crate) fn take() -> Result<Self> {
+        let mut survey = Self {
+            has_ipv6: has_ipv6(),
+            ..Self::default()
+        };
+        for entry in getifaddrs().context("cannot list the network interfaces")? {
+            // An address can have a label of its own, such as eth0:1.
+            let name = entry.interface_name.split(':').next().unwrap_or_default();
+            let interface = name.to_owned();
+            let running = entry.flags.contains(InterfaceFlags::IFF_RUNNING);
+            survey.interfaces.insert(interface.clone(), running);
+            if let (Some(address), Some(mask)) = (ip(entry.address), ip(entry.netmask))
+                && let Ok(network) = IpNet::with_netmask(address, mask)
+            {
+                survey.addresses.push(Reach { network, interface });
+            }
+        }
+        if tool::exists("ip") {
+            survey.routes = routes(Family::V4)?;
+            survey.routes.extend(routes(Family::V6).unwrap_or_default());
+        }
+        Ok(survey)
+    }
+
+    pub(crate) fn owns(&self, address: IpAddr) -> bool {
+        let mut own = self.addresses.iter();
+        address.is_loopback() || own.any(|reach| reach.network.addr() == address)
+    }
+
+    /// The addresses that an interface has been given.
+    pub(crate) fn addresses_of(&self, interface: &str) -> impl Iterator<Item = IpNet> {
+        let own = self
+            .addresses
+            .iter()
+            .filter(move |own| own.interface == interface);
+        own.map(|own| own.network)
+            .filter(|network| !is_link_local(network.addr()))
+    }
+
+    /// Whether no address or route touches `network`, default routes aside.
+    pub(crate) fn is_free(&self, network: IpNet) -> bool {
+        let mut known = self.addresses.iter().chain(&self.routes);
+        // VPNs write their default route as two halves, and IPv6 as 2000::/3.
+        !known.any(|reach| reach.network.prefix_len() >= 8 && reach.overlaps(network))
+    }
+
+    /// Where players arrive: the interfaces of the default routes, or else all with an address.
+    pub(crate) fn uplinks(&self, family: Family, except: &str) -> BTreeSet<&str> {
+        let fits = |reach: &&Reach| {
+            Family::of(reach.network.addr()) == family
+                && reach.interface != except
+                && reach.interface != "lo"
+        };
+        let routes = self.routes.iter().filter(fits);
+        let mut found: Vec<_> = routes.filter(|r| r.network.prefix_len() == 0).collect();
+        found.retain(|route| !route.interface.is_empty());
+        if found.is_empty() {
+            let addresses = self.addresses.iter().filter(fits);
+            found.extend(addresses.filter(|reach| !is_link_local(reach.network.addr())));
+        }
+        found.iter().map(|reach| &*reach.interface).collect()
+    }
+}
+
+fn is_link_local(address: IpAddr) -> bool {
+    matches!(address, IpAddr::V6(address) if address.is_unicast_link_local())
+}
+
+fn ip(address: Option<SockaddrStorage>) -> Option<IpAddr> {
+    let address = address?;
+    let v4 = address.as_sockaddr_in().map(|socket| socket.ip().into());
+    v4.or_else(|| Some(address.as_sockaddr_in6()?.ip().into()))
+}
+
+fn routes(family: Family) -> Result<Vec<Reach>> {
+    #[derive(Deserialize)]
+    struct Route {
+        dst: String,
+        #[serde(default)]
+        dev: String,
+        metric: Option<u32>,
+    }
+
+    let listed = tool::run("ip", &[family.pick("-4", "-6"), "-json", "route", "list"])?;
+    // BusyBox's ip has no JSON, and some versions print nothing for no routes.
+    let routes: Vec<Route> = serde_json::from_str(&listed).unwrap_or_default();
+    let reach = |route: Route| {
+        let network = match route.dst.as_str() {
+            "default" => family.pick("0.0.0.0/0", "::/0").parse().ok()?,
+            text if text.contains('/') => text.parse().ok()?,
+            text => text.parse::<IpAddr>().ok()?.into(),
+        };
+        let interface = route.dev;
+        (route.metric != Some(FALLBACK_METRIC)).then_some(Reach { network, interface })
+    };
+    Ok(routes.into_iter().filter_map(reach).collect())
+}

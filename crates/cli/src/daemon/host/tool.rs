@@ -1,0 +1,64 @@
+//! Runs `ip`, `nft` and their like.
+
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+use std::{env, io};
+
+use rustix::thread::{self, CapabilitySet};
+
+use crate::error::{Error, Result};
+
+/// Whether `program` is on the search path.
+pub(crate) fn exists(program: &str) -> bool {
+    let path = env::var_os("PATH").unwrap_or_default();
+    env::split_paths(&path).any(|directory| directory.join(program).is_file())
+}
+
+/// Runs a program that must succeed, and returns its output.
+pub(crate) fn run(program: &str, arguments: &[&str]) -> Result<String> {
+    let output = command(program)
+        .args(arguments)
+        .stdin(Stdio::null())
+        .output();
+    let output = output.map_err(|error| cannot_start(program, &error))?;
+    if !output.status.success() {
+        let error = Error::new(format!("`{program} {}` failed", arguments.join(" ")));
+        return Err(error.cause(String::from_utf8_lossy(&output.stderr)));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+pub(super) fn command(program: &str) -> Command {
+    // Without this, a daemon that has its privilege from `setcap` has powerless
+    // children. It fails when there is nothing to pass on, which the checks report.
+    let _ = pass_on_privilege();
+    let mut command = Command::new(program);
+    // Ctrl-C reaches a whole process group, and must only start the daemon's drain.
+    command.process_group(0).env("LC_ALL", "C");
+    command
+}
+
+fn pass_on_privilege() -> io::Result<()> {
+    let mut sets = thread::capabilities(None)?;
+    sets.inheritable |= CapabilitySet::NET_ADMIN;
+    thread::set_capabilities(None, sets)?;
+    thread::configure_capability_in_ambient_set(CapabilitySet::NET_ADMIN, true)?;
+    Ok(())
+}
+
+pub(crate) fn cannot_start(program: &str, error: &io::Error) -> Error {
+    let failure = Error::new(format!("cannot run `{program}`"));
+    if error.kind() != io::ErrorKind::NotFound {
+        return failure.cause(error);
+    }
+    let package = if program == "nft" {
+        "nftables"
+    } else {
+        "iproute2"
+    };
+    failure
+        .cause("it is not installed, or not on PATH")
+        .fix(format!(
+            "install it, and see that PATH includes /usr/sbin:\n  sudo apt-get install {package}"
+        ))
+}

@@ -1,0 +1,206 @@
+//! The daemon's figures in Prometheus's text format.
+
+use std::fmt::Display;
+use std::fs;
+
+use thintcp_tun::proto::DropReason;
+use thintcp_tun::relay::{self, Connection};
+
+use super::Running;
+
+pub(super) fn render(daemon: &Running) -> Result<String, relay::Error> {
+    let stats = daemon.relay.stats()?;
+    let (tcp, sum) = (&stats.tcp, &stats.tcp.totals);
+    let mut page = Page::default();
+    for (name, help, value) in [
+        (
+            "connections",
+            "Connections being relayed",
+            stats.relayed as u64,
+        ),
+        (
+            "buffer_bytes",
+            "Memory that holds the connections' data",
+            tcp.buffer_memory as u64,
+        ),
+        (
+            "draining",
+            "1 once the daemon takes no more players",
+            daemon.is_draining().into(),
+        ),
+        (
+            "uptime_seconds",
+            "Time since the daemon started",
+            daemon.started.elapsed().as_secs(),
+        ),
+        (
+            "accepted_total",
+            "Connections that peers opened",
+            tcp.accepted,
+        ),
+        (
+            "dialled_total",
+            "Connections that client mode opened",
+            tcp.connected,
+        ),
+        (
+            "backend_failures_total",
+            "Failures to connect to a backend",
+            stats.backend_failures,
+        ),
+        (
+            "syn_cookies_total",
+            "Handshakes answered with a SYN cookie",
+            tcp.syn_cookies_sent,
+        ),
+        ("sent_packets_total", "Packets sent", sum.packets_sent),
+        (
+            "received_packets_total",
+            "Packets received",
+            sum.packets_received,
+        ),
+        (
+            "sent_data_packets_total",
+            "Packets sent with data",
+            sum.data_packets_sent,
+        ),
+        ("sent_bytes_total", "Bytes of new data sent", sum.bytes_sent),
+        (
+            "received_bytes_total",
+            "Bytes of new data received",
+            sum.bytes_received,
+        ),
+        (
+            "wire_bytes_total",
+            "Bytes sent, with headers and copies",
+            sum.wire_bytes_sent,
+        ),
+        (
+            "redundant_bytes_total",
+            "Bytes of data sent as copies",
+            sum.redundant_bytes,
+        ),
+        (
+            "bundles_total",
+            "Packets with copies in front of new data",
+            sum.bundles,
+        ),
+        ("repeats_total", "Packets with only copies", sum.repeats),
+        (
+            "losses_repaired_total",
+            "Losses that a copy repaired",
+            sum.losses_repaired,
+        ),
+        (
+            "withdrawals_total",
+            "Times that copies were stopped by congestion",
+            sum.withdrawals,
+        ),
+        (
+            "retransmissions_total",
+            "Packets sent again after a loss",
+            sum.retransmissions,
+        ),
+        ("timeouts_total", "Retransmission timeouts", sum.timeouts),
+    ] {
+        page.metric(name, help).sample("", value);
+    }
+
+    let closed = daemon.journal.closed();
+    page.metric("closed_total", "Connections that have ended")
+        .by("reason", closed);
+    let dropped = DropReason::ALL
+        .iter()
+        .map(|reason| (reason.name(), tcp.dropped(*reason)));
+    page.metric("dropped_packets_total", "Packets that were discarded")
+        .by("reason", dropped);
+    let inward = (!daemon.site.is_raw)
+        .then(|| queue_drops(&daemon.site.device))
+        .flatten();
+    let device = inward
+        .map(|drops| ("in", drops))
+        .into_iter()
+        .chain([("out", stats.device_send_drops)]);
+    page.metric(
+        "device_queue_drops_total",
+        "Packets lost at the device's queue",
+    )
+    .by("direction", device);
+
+    let connections = daemon.relay.connections()?;
+    let rtts = spread(&connections, |c| Some(c.info.srtt?.as_secs_f64()));
+    page.metric(
+        "rtt_seconds",
+        "Smoothed round-trip time, across connections",
+    )
+    .by("stat", rtts);
+    let losses = spread(&connections, |c| Some(c.info.loss.recent));
+    page.metric(
+        "loss_ratio",
+        "Recent share of packets lost, across connections",
+    )
+    .by("stat", losses);
+    Ok(page.text)
+}
+
+/// The median, the 90th percentile and the largest; not numbers without connections.
+fn spread(
+    connections: &[Connection],
+    figure: fn(&Connection) -> Option<f64>,
+) -> [(&'static str, f64); 3] {
+    let mut values: Vec<f64> = connections.iter().filter_map(figure).collect();
+    values.sort_by(f64::total_cmp);
+    [("median", 50), ("p90", 90), ("max", 100)].map(|(name, percent)| {
+        let rank = (values.len() * percent).div_ceil(100);
+        (
+            name,
+            values
+                .get(rank.saturating_sub(1))
+                .copied()
+                .unwrap_or(f64::NAN),
+        )
+    })
+}
+
+/// What the kernel could not queue for the daemon counts as the device's transmit drops.
+fn queue_drops(device: &str) -> Option<u64> {
+    const TRANSMIT_DROPS: usize = 11;
+    let table = fs::read_to_string("/proc/thread-self/net/dev").ok()?;
+    let mut rows = table.lines().filter_map(|line| line.split_once(':'));
+    let (_, counters) = rows.find(|(name, _)| name.trim() == device)?;
+    counters
+        .split_whitespace()
+        .nth(TRANSMIT_DROPS)?
+        .parse()
+        .ok()
+}
+
+/// Names and labels are all constants, so nothing needs escaping.
+#[derive(Default)]
+struct Page {
+    text: String,
+    name: &'static str,
+}
+
+impl Page {
+    fn metric(&mut self, name: &'static str, help: &str) -> &mut Self {
+        let kind = if name.ends_with("_total") {
+            "counter"
+        } else {
+            "gauge"
+        };
+        self.text += &format!("# HELP thintcp_{name} {help}.\n# TYPE thintcp_{name} {kind}\n");
+        self.name = name;
+        self
+    }
+
+    fn sample(&mut self, labels: &str, value: impl Display) {
+        self.text += &format!("thintcp_{}{labels} {value}\n", self.name);
+    }
+
+    fn by(&mut self, label: &str, samples: impl IntoIterator<Item = (&'static str, impl Display)>) {
+        for (key, value) in samples {
+            self.sample(&format!("{{{label}=\"{key}\"}}"), value);
+        }
+    }
+}

@@ -1,0 +1,309 @@
+//! The config, turned into what the relay and the host are to do.
+
+use std::collections::BTreeSet;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::time::Duration;
+
+use thintcp_tun::proto::Keepalive;
+use thintcp_tun::relay::{Direction, Route};
+use thintcp_tun::{EndpointConfig, IpNet};
+
+use super::config::{Config, Limits, Listen, Listener, Settings};
+use super::host::{Family, SOCKET_MARK, Survey};
+use super::site::Site;
+use crate::error::{Context, Error, Result};
+
+const MAX_CONNECTIONS: u32 = 16_384;
+const DEAD_PEER_TIMEOUT: Duration = Duration::from_secs(120);
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(30 * 60);
+/// Enough that a peer on a lossy path answers at least one.
+const KEEPALIVE_PROBES: u32 = 10;
+
+#[derive(Debug, Clone)]
+pub(super) struct Plan {
+    pub(super) routes: Vec<Route>,
+    pub(super) endpoint: EndpointConfig,
+    pub(super) steering: Option<Steering>,
+    pub(super) drain_timeout: Duration,
+}
+
+/// Which new connections are steered.
+#[derive(Debug, Clone)]
+pub(super) struct Steering {
+    pub(super) share: f64,
+    /// All, if it is empty.
+    pub(super) networks: Vec<IpNet>,
+}
+
+impl Plan {
+    pub(super) fn new(config: &Config, site: &Site, survey: &Survey) -> Result<Self> {
+        let settings = &config.settings;
+        let mut plan = Self {
+            routes: Vec::new(),
+            endpoint: endpoint(&settings.limits, site)?,
+            steering: steering(settings),
+            drain_timeout: settings
+                .limits
+                .drain_timeout
+                .map_or(DRAIN_TIMEOUT, |time| time.0),
+        };
+        if settings.steer.is_none()
+            && (settings.steer_share.is_some() || !settings.steer_from.is_empty())
+        {
+            return Err(
+                Error::new("--steer-share and --steer-from need --steer").fix("add --steer")
+            );
+        }
+        let mut spares = Vec::new();
+        for placed in &config.listeners {
+            let added = plan.add(&placed.listener, &settings.limits, site, survey);
+            spares.push(added.map_err(|error| placed.blame(error))?);
+        }
+        // A steered port is served in both families, even if only one address is named.
+        if plan.steering.is_some() {
+            for template in spares
+                .iter()
+                .filter(|route| route.direction == Direction::Inbound)
+            {
+                for spare in at_addresses(template, &site.addresses) {
+                    if plan.rival(&spare).is_none() {
+                        plan.routes.push(spare);
+                    }
+                }
+            }
+        }
+        Ok(plan)
+    }
+
+    pub(super) fn routes(&self, direction: Direction) -> impl Iterator<Item = &Route> {
+        self.routes
+            .iter()
+            .filter(move |route| route.direction == direction)
+    }
+
+    pub(super) fn steered(&self) -> impl Iterator<Item = &Route> {
+        self.routes(Direction::Inbound)
+            .filter(|_| self.steering.is_some())
+    }
+
+    pub(super) fn steered_ports(&self) -> Vec<u16> {
+        let ports: BTreeSet<_> = self.steered().map(|route| route.listen.port()).collect();
+        ports.into_iter().collect()
+    }
+
+    /// The families in which the daemon has the host forward packets.
+    pub(super) fn forwarded_families(&self) -> BTreeSet<Family> {
+        let dialled = self
+            .routes(Direction::Outbound)
+            .flat_map(|route| &route.backends);
+        let addresses = self.steered().map(|route| &route.listen).chain(dialled);
+        addresses.map(|address| Family::of(address.ip())).collect()
+    }
+
+    pub(super) fn needs_nft(&self) -> bool {
+        !self.forwarded_families().is_empty() || self.routes.iter().any(|r| r.mark.is_some())
+    }
+
+    pub(super) fn changes_host(&self) -> bool {
+        self.needs_nft() || self.routes.iter().any(|route| route.transparent)
+    }
+
+    /// Adds a listener's routes, and returns one of them with all its backends.
+    fn add(
+        &mut self,
+        listener: &Listener,
+        limits: &Limits,
+        site: &Site,
+        survey: &Survey,
+    ) -> Result<Route> {
+        let mut template = template(listener, limits)?;
+        check_backends(&template, site)?;
+        let port = template.backends[0].port();
+        let default = [Listen { ip: None, port }];
+        for listen in if listener.listen.is_empty() {
+            &default
+        } else {
+            &listener.listen[..]
+        } {
+            template.listen.set_port(listen.port);
+            let addresses = match listen.ip {
+                ip if listener.is_client() => vec![ip.unwrap_or(Ipv4Addr::LOCALHOST.into())],
+                Some(ip) if !ip.is_unspecified() => {
+                    vec![check_listen(ip, listen.port, site, survey)?]
+                }
+                _ => site.addresses.clone(),
+            };
+            let routes = at_addresses(&template, &addresses);
+            if routes.is_empty() {
+                return Err(no_address(listen.port, &addresses));
+            }
+            for route in routes {
+                if let Some(rival) = self.rival(&route) {
+                    return Err(
+                        Error::new(format!("port {} has two listeners", listen.port))
+                            .cause(format!("{} is listened on already", rival.listen))
+                            .fix("give each listener a port of its own"),
+                    );
+                }
+                self.routes.push(route);
+            }
+        }
+        Ok(template)
+    }
+
+    /// A route that would take the same connections. Steering tells only ports apart.
+    fn rival(&self, route: &Route) -> Option<&Route> {
+        let steered = self.steering.is_some() && route.direction == Direction::Inbound;
+        let key = |at: SocketAddr| (at.is_ipv4(), at.port(), (!steered).then(|| at.ip()));
+        self.routes(route.direction)
+            .find(|other| key(other.listen) == key(route.listen))
+    }
+}
+
+fn steering(settings: &Settings) -> Option<Steering> {
+    settings.steers().then(|| Steering {
+        share: settings.steer_share.map_or(1.0, |share| share.0),
+        networks: settings.steer_from.iter().map(|from| from.0).collect(),
+    })
+}
+
+fn endpoint(limits: &Limits, site: &Site) -> Result<EndpointConfig> {
+    let unless_zero =
+        |count: Option<thintcp_settings::Count>| count.map(|n| n.0).filter(|&n| n > 0);
+    let mut config = EndpointConfig::default();
+    config.addresses.clone_from(&site.addresses);
+    config.max_connections = limits.max_connections.map_or(MAX_CONNECTIONS, |n| n.0) as usize;
+    config.max_connections_per_address =
+        unless_zero(limits.max_connections_per_address).map(|n| n as usize);
+    config.max_accept_rate = unless_zero(limits.max_connections_per_second);
+    config.max_redundant_rate = limits
+        .max_total_redundant_rate
+        .map(|rate| rate.bytes_per_second());
+    config.path_cache = limits
+        .path_cache
+        .map_or(config.path_cache, |n| n.0 as usize);
+    if let Some(size) = limits.max_buffer_memory {
+        config.max_buffer_memory = size.0.try_into().unwrap_or(usize::MAX);
+    }
+    config.validate().context("the settings are out of range")?;
+    Ok(config)
+}
+
+/// A listener's route, but for the address on which it listens.
+fn template(listener: &Listener, limits: &Limits) -> Result<Route> {
+    let backend = listener.backend.as_ref().ok_or_else(|| {
+        Error::new("there is no backend to relay to").fix(
+            "name the game server with --backend 127.0.0.1:7000,\n\
+             or with backend = \"127.0.0.1:7000\" under [[listener]] in a --config file",
+        )
+    })?;
+    let route = if listener.is_client() {
+        Route::outbound
+    } else {
+        Route::inbound
+    };
+    let mut route = route((Ipv4Addr::UNSPECIFIED, 0).into(), backend.destinations()?);
+    route.transparent = listener.transparent.unwrap_or_default().0;
+    route.proxy_protocol = listener.proxy_protocol.and_then(|proxy| proxy.0);
+    route.connect_timeout = limits
+        .connect_timeout
+        .map_or(route.connect_timeout, |time| time.0);
+    let dead = limits
+        .dead_peer_timeout
+        .map_or(DEAD_PEER_TIMEOUT, |time| time.0);
+    if dead < Duration::from_secs(1) || route.connect_timeout.is_zero() {
+        return Err(Error::new("a timeout is too short")
+            .fix("use 1s or more for dead_peer_timeout, and more than 0 for connect_timeout"));
+    }
+    let (idle, interval) = (dead / 2, dead / 2 / KEEPALIVE_PROBES);
+    route.tcp.keepalive = Some(Keepalive::new(idle, interval, KEEPALIVE_PROBES));
+    route.tcp.user_timeout = dead;
+    listener
+        .tcp
+        .apply(&mut route.tcp)
+        .context("the TCP settings are wrong")?;
+    Ok(route)
+}
+
+/// `template` on each address that it can serve.
+fn at_addresses(template: &Route, addresses: &[IpAddr]) -> Vec<Route> {
+    let route = |ip: &IpAddr| {
+        let mut route = template.clone();
+        route.listen.set_ip(*ip);
+        if route.transparent {
+            // The backend connection is made from the player's address, so in its family.
+            route
+                .backends
+                .retain(|backend| backend.is_ipv4() == ip.is_ipv4());
+            let all_loopback = route
+                .backends
+                .iter()
+                .all(|backend| backend.ip().is_loopback());
+            route.mark = (!all_loopback).then_some(SOCKET_MARK);
+        }
+        (!route.backends.is_empty()).then_some(route)
+    };
+    addresses.iter().filter_map(route).collect()
+}
+
+fn no_address(port: u16, addresses: &[IpAddr]) -> Error {
+    let error = Error::new(format!("port {port} has no address to listen on"));
+    if addresses.is_empty() {
+        return error.fix("with --raw, give --listen an unused address of that network");
+    }
+    error
+        .cause("a transparent backend must be of the same family, IPv4 or IPv6, as its players")
+        .fix("name the backend by an address of that family")
+}
+
+fn check_listen(ip: IpAddr, port: u16, site: &Site, survey: &Survey) -> Result<IpAddr> {
+    let error = Error::new(format!("cannot listen on {}", SocketAddr::new(ip, port)));
+    let subnet = site.networks.iter().find(|network| network.contains(&ip));
+    match subnet {
+        _ if survey.owns(ip) || subnet.is_some_and(|subnet| subnet.addr() == ip) => Err(error
+            .cause("that address is the host's, and thintcp needs one of its own")
+            .fix(format!(
+                "use an unused address, or take the host's players with:\n  --steer --listen {port}"
+            ))),
+        Some(IpNet::V4(net))
+            if net.prefix_len() < 31 && (ip == net.network() || ip == net.broadcast()) =>
+        {
+            Err(error
+                .cause(format!("it names all of {net}"))
+                .fix("use another address of that subnet"))
+        }
+        None if !site.is_raw => Err(error
+            .cause(format!(
+                "it is in no subnet of {}, which has {:?}",
+                site.device, site.networks
+            ))
+            .fix("use an address in there, or add its subnet with --host-addr")),
+        _ => Ok(ip),
+    }
+}
+
+fn check_backends(route: &Route, site: &Site) -> Result {
+    let is_client = route.direction == Direction::Outbound;
+    let any = |test: &dyn Fn(IpAddr) -> bool| route.backends.iter().any(|at| test(at.ip()));
+    let (problem, fix) = if route.backends.is_empty() {
+        ("the backend's name has no address", "give an address")
+    } else if any(&|ip| site.addresses.contains(&ip)) {
+        (
+            "the backend is thintcp itself",
+            "give the game server's address",
+        )
+    } else if is_client && any(&|ip| ip.is_loopback()) {
+        (
+            "client mode cannot dial a loopback address",
+            "give the far server's address",
+        )
+    } else if is_client && (route.transparent || site.is_raw) {
+        (
+            "client mode cannot go with --transparent or --raw",
+            "leave out one of them",
+        )
+    } else {
+        return Ok(());
+    };
+    Err(Error::new(problem).fix(fix))
+}

@@ -1,0 +1,193 @@
+//! The daemon's place on its host: a device, its subnets, and thintcp's addresses.
+//!
+//! These are chosen once. What no setting names is picked so as not to clash with
+//! anything on the host, another daemon included.
+
+use std::net::{IpAddr, Ipv6Addr};
+
+use thintcp_tun::IpNet;
+use thintcp_tun::device::{Device, RawSocket, Tun};
+
+use super::config::{Config, Settings};
+use super::host::{Family, Survey};
+use crate::error::{Error, Result};
+use crate::subnet::neighbour;
+
+/// The kernel's limit on the queues of a TUN device.
+const MAX_THREADS: u32 = 256;
+
+#[derive(Debug, Clone)]
+pub(super) struct Site {
+    pub(super) device: String,
+    pub(super) is_raw: bool,
+    /// The host's own addresses on the device.
+    pub(super) networks: Vec<IpNet>,
+    /// thintcp's address in each of those subnets.
+    pub(super) addresses: Vec<IpAddr>,
+}
+
+impl Site {
+    pub(super) fn choose(config: &Config, survey: &Survey) -> Result<Self> {
+        let settings = &config.settings;
+        check_device(settings)?;
+        let servers = config.listeners.iter().map(|placed| &placed.listener);
+        let listens = servers
+            .filter(|listener| !listener.is_client())
+            .flat_map(|l| &l.listen);
+        let named: Vec<_> = listens
+            .filter_map(|at| at.ip)
+            .filter(|ip| !ip.is_unspecified())
+            .collect();
+        if let Some(raw) = &settings.raw {
+            return Ok(Self {
+                device: raw.0.clone(),
+                is_raw: true,
+                networks: Vec::new(),
+                addresses: named,
+            });
+        }
+
+        let device = settings
+            .tun
+            .clone()
+            .map_or_else(|| free_name(survey), |name| name.0);
+        let networks = networks(config, survey, &device, &named)?;
+        let address = |network: &IpNet| match named.iter().find(|ip| network.contains(*ip)) {
+            Some(ip) => Ok(*ip),
+            None => neighbour(*network),
+        };
+        Ok(Self {
+            addresses: networks.iter().map(address).collect::<Result<_>>()?,
+            device,
+            is_raw: false,
+            networks,
+        })
+    }
+
+    /// Opens one queue for each thread.
+    pub(super) fn open(&self, settings: &Settings) -> Result<Vec<Box<dyn Device>>> {
+        if self.is_raw {
+            let gateways = settings.gateway.iter();
+            let builder =
+                gateways.fold(RawSocket::builder(&self.device), |raw, ip| raw.gateway(*ip));
+            return Ok(vec![Box::new(builder.open()?)]);
+        }
+        let mut builder =
+            Tun::builder(&self.device).offload(settings.offload.is_none_or(|on| on.0));
+        builder = self
+            .networks
+            .iter()
+            .fold(builder, |tun, network| tun.address(*network));
+        if let Some(mtu) = settings.mtu {
+            builder = builder.mtu(mtu.0 as u16);
+        }
+        let queues = builder.open_queues(settings.threads.map_or(1, |count| count.0 as usize))?;
+        Ok(queues
+            .into_iter()
+            .map(|queue| Box::new(queue) as _)
+            .collect())
+    }
+}
+
+fn check_device(settings: &Settings) -> Result {
+    let threads = settings.threads.map_or(1, |count| count.0);
+    if !(1..=MAX_THREADS).contains(&threads) {
+        let error = Error::new(format!("threads cannot be {threads}"));
+        return Err(error.fix(format!("use 1 to {MAX_THREADS}")));
+    }
+    if let Some(mtu) = settings.mtu.filter(|mtu| !(576..=65_535).contains(&mtu.0)) {
+        return Err(Error::new(format!("mtu cannot be {}", mtu.0)).fix("use 576 to 65535"));
+    }
+    let for_tun = [
+        ("--tun", settings.tun.is_some()),
+        ("--host-addr", !settings.host_addr.is_empty()),
+        ("--mtu", settings.mtu.is_some()),
+        ("--threads", threads > 1),
+        ("--steer", settings.steers()),
+    ];
+    match (&settings.raw, for_tun.iter().find(|(_, is_set)| *is_set)) {
+        (Some(_), Some((flag, _))) => Err(Error::new(format!("{flag} cannot go with --raw"))
+            .cause("it applies to a TUN device")
+            .fix("leave out one of the two")),
+        (None, _) if !settings.gateway.is_empty() => {
+            Err(Error::new("--gateway applies only with --raw").fix("leave it out"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn free_name(survey: &Survey) -> String {
+    let mut names = (0_u32..).map(|number| format!("thin{number}"));
+    let free = names.find(|name| !survey.interfaces.contains_key(name));
+    free.expect("there are fewer interfaces than numbers")
+}
+
+/// The subnets that are given, or that a persistent device has, or that hold the
+/// listen addresses; and free ones where those are not enough.
+fn networks(
+    config: &Config,
+    survey: &Survey,
+    device: &str,
+    named: &[IpAddr],
+) -> Result<Vec<IpNet>> {
+    let mut networks: Vec<_> = config
+        .settings
+        .host_addr
+        .iter()
+        .map(|given| given.0)
+        .collect();
+    for network in &networks {
+        neighbour(*network)?;
+    }
+    if networks.is_empty() {
+        networks.extend(survey.addresses_of(device));
+    }
+    if networks.is_empty() {
+        for &ip in named.iter().filter(|ip| !survey.owns(**ip)) {
+            let prefix = Family::of(ip).pick(24, 64);
+            if !networks.iter().any(|network| network.contains(&ip)) {
+                let host_end = neighbour(IpNet::new_assert(ip, prefix))?;
+                networks.push(IpNet::new_assert(host_end, prefix));
+            }
+        }
+    }
+    let dials = config
+        .listeners
+        .iter()
+        .any(|placed| placed.listener.is_client());
+    if networks.is_empty() || config.settings.steers() || dials {
+        // Linux takes IPv6 off a device whose MTU is below this (RFC 8200 §5).
+        let ipv6 = survey.has_ipv6 && config.settings.mtu.is_none_or(|mtu| mtu.0 >= 1280);
+        for family in Family::BOTH {
+            let has = networks
+                .iter()
+                .any(|network| Family::of(network.addr()) == family);
+            if !has && family.pick(true, ipv6) {
+                networks.push(free_subnet(family, survey)?);
+            }
+        }
+    }
+    Ok(networks)
+}
+
+fn free_subnet(family: Family, survey: &Survey) -> Result<IpNet> {
+    // Private ranges, then the one for benchmarks (RFC 2544), for hosts that route all of those.
+    let blocks = [[10, 78], [172, 30], [198, 18]].into_iter();
+    let mut candidates = blocks.flat_map(|[a, b]| {
+        (0..=255).map(move |n| match family {
+            Family::V4 => IpNet::new_assert([a, b, n, 1].into(), 24),
+            Family::V6 => {
+                let block = if a == 10 {
+                    0xfd78
+                } else {
+                    u16::from_be_bytes([0xfd, a])
+                };
+                IpNet::new_assert(Ipv6Addr::new(block, 0, 0, n.into(), 0, 0, 0, 1).into(), 64)
+            }
+        })
+    });
+    let free = candidates.find(|network| survey.is_free(*network));
+    free.ok_or_else(|| {
+        Error::new("cannot find a free subnet for the device").fix("name one with --host-addr")
+    })
+}

@@ -1,0 +1,194 @@
+//! The status socket, and what a daemon says on it.
+//!
+//! A client sends one line. `status` is answered with a [`Status`] as JSON.
+//! `yield` asks a draining daemon to leave its metrics port to its successor.
+
+use std::fs::{self, Permissions};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::net::SocketAddr;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use thintcp_tun::relay;
+
+use super::run_dir::Turn;
+use super::{Running, serve};
+use crate::error::{Context, Result};
+
+const PATIENCE: Duration = Duration::from_secs(3);
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Status {
+    pub(crate) pid: u32,
+    pub(crate) version: String,
+    pub(crate) device: String,
+    pub(crate) draining: bool,
+    pub(crate) uptime_seconds: u64,
+    pub(crate) listeners: Vec<SocketAddr>,
+    pub(crate) connections: Vec<Connection>,
+}
+
+/// thintcp's side of one relayed connection.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Connection {
+    pub(crate) state: String,
+    pub(crate) local: SocketAddr,
+    pub(crate) peer: SocketAddr,
+    pub(crate) client: SocketAddr,
+    pub(crate) backend: SocketAddr,
+    pub(crate) seconds: u64,
+    pub(crate) recv_queue: u64,
+    pub(crate) send_queue: u64,
+    pub(crate) cc: String,
+    pub(crate) recovery: String,
+    pub(crate) redundancy: String,
+    pub(crate) rtt_ms: Option<f64>,
+    pub(crate) rtt_var_ms: f64,
+    pub(crate) rto_ms: f64,
+    pub(crate) mss: u32,
+    pub(crate) cwnd: u64,
+    pub(crate) ssthresh: Option<u64>,
+    pub(crate) bytes_sent: u64,
+    pub(crate) bytes_received: u64,
+    pub(crate) data_packets_sent: u64,
+    pub(crate) retransmissions: u64,
+    pub(crate) lost: u64,
+    pub(crate) loss: f64,
+    pub(crate) losses_repaired: u64,
+    pub(crate) copies_planned: u8,
+    pub(crate) bundles: u64,
+    pub(crate) repeats: u64,
+    pub(crate) redundant_bytes: u64,
+}
+
+impl From<relay::Connection> for Connection {
+    fn from(connection: relay::Connection) -> Self {
+        let (info, counters) = (&connection.info, &connection.info.counters);
+        Self {
+            state: info.state.to_string(),
+            local: info.local,
+            peer: info.remote,
+            client: connection.client,
+            backend: connection.backend,
+            seconds: connection.age.as_secs(),
+            recv_queue: info.unread,
+            send_queue: info.unsent + info.in_flight,
+            cc: info.congestion.to_owned(),
+            recovery: info.recovery.to_string(),
+            redundancy: info.redundancy.to_string(),
+            rtt_ms: info.srtt.map(millis),
+            rtt_var_ms: millis(info.rtt_var),
+            rto_ms: millis(info.rto),
+            mss: info.mss,
+            cwnd: info.cwnd,
+            ssthresh: info.ssthresh,
+            bytes_sent: counters.bytes_sent,
+            bytes_received: counters.bytes_received,
+            data_packets_sent: counters.data_packets_sent,
+            retransmissions: counters.retransmissions,
+            lost: info.loss.lost,
+            loss: info.loss.recent,
+            losses_repaired: counters.losses_repaired,
+            copies_planned: info.copies_planned,
+            bundles: counters.bundles,
+            repeats: counters.repeats,
+            redundant_bytes: counters.redundant_bytes,
+        }
+    }
+}
+
+pub(super) fn millis(span: Duration) -> f64 {
+    span.as_micros() as f64 / 1e3
+}
+
+/// This daemon's socket. Dropping it removes the file.
+#[derive(Debug)]
+pub(super) struct Socket {
+    pub(super) path: PathBuf,
+}
+
+impl Socket {
+    pub(super) fn open(turn: &Turn<'_>, daemon: Arc<Running>) -> Result<Self> {
+        for path in turn.directory().sockets(true) {
+            if ask(&path, "").is_err_and(|error| is_gone(&error)) {
+                // Left by a crash. If it cannot be removed, it is only ever skipped.
+                let _ = fs::remove_file(path);
+            }
+        }
+        let path = turn
+            .directory()
+            .file(&format!("{}.sock", std::process::id()));
+        let what = format!("cannot open the status socket {}", path.display());
+        let listener = UnixListener::bind(&path).context(&what)?;
+        fs::set_permissions(&path, Permissions::from_mode(0o600)).context(what)?;
+        let accept = move || Ok(listener.accept()?.0);
+        serve::spawn(accept, move |stream| answer(&stream, &daemon));
+        Ok(Self { path })
+    }
+}
+
+impl Drop for Socket {
+    fn drop(&mut self) {
+        // The next daemon to start removes what this one cannot.
+        let _ = fs::remove_file(&self.path);
+    }
+}
+
+fn answer(stream: &UnixStream, daemon: &Running) -> io::Result<()> {
+    stream.set_read_timeout(Some(PATIENCE))?;
+    stream.set_write_timeout(Some(PATIENCE))?;
+    let mut request = String::new();
+    BufReader::new(stream.take(64)).read_line(&mut request)?;
+    match request.trim() {
+        "status" => {
+            let mut writer = BufWriter::new(stream);
+            serde_json::to_writer(&mut writer, &describe(daemon)?)?;
+            writer.flush()?;
+        }
+        "yield" => daemon.yield_metrics(),
+        _ => {}
+    }
+    Ok(())
+}
+
+fn describe(daemon: &Running) -> io::Result<Status> {
+    let connections = daemon.relay.connections().map_err(io::Error::other)?;
+    Ok(Status {
+        pid: std::process::id(),
+        version: env!("CARGO_PKG_VERSION").to_owned(),
+        device: daemon.site.device.clone(),
+        draining: daemon.is_draining(),
+        uptime_seconds: daemon.started.elapsed().as_secs(),
+        listeners: daemon.relay.listeners(),
+        connections: connections.into_iter().map(Into::into).collect(),
+    })
+}
+
+/// Asks the daemon at `path` for its status.
+pub(crate) fn query(path: &Path) -> io::Result<Status> {
+    Ok(serde_json::from_reader(BufReader::new(ask(
+        path, "status",
+    )?))?)
+}
+
+/// Whether the error means that the socket's daemon has exited.
+pub(crate) fn is_gone(error: &io::Error) -> bool {
+    use io::ErrorKind::{ConnectionRefused, NotFound};
+    matches!(error.kind(), ConnectionRefused | NotFound)
+}
+
+pub(super) fn ask(path: &Path, request: &str) -> io::Result<UnixStream> {
+    use socket2::{Domain, SockAddr, Type};
+    let socket = socket2::Socket::new(Domain::UNIX, Type::STREAM, None)?;
+    // The write timeout bounds `connect` too, should a stopped daemon's backlog be full.
+    socket.set_write_timeout(Some(PATIENCE))?;
+    socket.set_read_timeout(Some(PATIENCE))?;
+    socket.connect(&SockAddr::unix(path)?)?;
+    let mut stream = UnixStream::from(std::os::fd::OwnedFd::from(socket));
+    stream.write_all(format!("{request}\n").as_bytes())?;
+    Ok(stream)
+}

@@ -1,0 +1,427 @@
+//! The daemon's life: start-up, the lease, reloads, and the drain.
+
+use std::net::SocketAddr;
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::{Duration, Instant};
+use std::{io, thread};
+
+use sd_notify::NotifyState;
+use serde_json::json;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
+use thintcp_tun::relay::{self, Event, Relay, Stats};
+
+use super::capture::Capture;
+use super::config::{Args, Config, HostPort};
+use super::host::{Host, Survey};
+use super::journal::Journal;
+use super::log::Log;
+use super::plan::Plan;
+use super::run_dir::{RunDir, Turn};
+use super::site::Site;
+use super::{Running, check, http, status};
+use crate::error::{Context, Error, Result};
+
+/// A quarter of the lease, so that one late tick does not end steering.
+const TICK: Duration = Duration::from_millis(500);
+/// How long handshakes that were steered here may take, once steering has stopped.
+const HANDSHAKE_GRACE: Duration = Duration::from_secs(4);
+
+enum Message {
+    Reload,
+    Stop,
+    Loaded(Box<Result<(Config, Plan)>>),
+    Drained,
+    DeviceFailed(io::Error),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    Serving,
+    /// Steering has stopped at this time, but the listeners are still open.
+    Closing(Instant),
+    Draining(Instant),
+}
+
+struct Supervisor<'a> {
+    args: &'a Args,
+    log: &'a Log,
+    directory: &'a RunDir,
+    host: &'a mut Host,
+    config: Config,
+    plan: Plan,
+    daemon: Arc<Running>,
+    mailbox: Sender<Message>,
+    phase: Phase,
+    stats: Stats,
+    /// The metrics port, for as long as another daemon has it.
+    wanted_port: Option<Vec<SocketAddr>>,
+    /// Whether a reload is being read, and whether another was asked for meanwhile.
+    reloads: u8,
+}
+
+pub(super) fn run(args: &Args, config: Config, log: &Log) -> Result {
+    let (mailbox, messages) = mpsc::channel();
+    forward_signals(mailbox.clone())?;
+    let directory = RunDir::create()?;
+    let turn = directory.take_turn()?;
+    let survey = Survey::take()?;
+    let site = Site::choose(&config, &survey)?;
+    let mut plan = Plan::new(&config, &site, &survey)?;
+    check::admit(&mut plan, &site, &survey, true, log)?;
+
+    let queues = site.open(&config.settings)?;
+    let capture = config
+        .settings
+        .pcap
+        .as_deref()
+        .map(|path| Capture::create(path, log))
+        .transpose()?;
+    let daemon = start_relay(queues, &site, &plan, capture.as_ref(), log, mailbox.clone())?;
+    let socket = status::Socket::open(&turn, daemon.clone())?;
+    let mut host = Host::new(&site);
+    let mut supervisor = Supervisor {
+        stats: daemon.relay.stats().map_err(explain)?,
+        args,
+        log,
+        directory: &directory,
+        host: &mut host,
+        config,
+        plan,
+        daemon: daemon.clone(),
+        mailbox,
+        phase: Phase::Serving,
+        wanted_port: None,
+        reloads: 0,
+    };
+    let outcome = supervisor
+        .start(turn, &socket)
+        .and_then(|()| supervisor.supervise(&messages));
+
+    // The resets need the host's address translation to reach the players.
+    daemon.relay.reset_all();
+    let restored = host.restore(&directory);
+    if outcome.is_ok() {
+        log.info("stopped", json!({}));
+    }
+    outcome.and(restored)
+}
+
+fn forward_signals(mailbox: Sender<Message>) -> Result {
+    let mut signals = Signals::new([SIGHUP, SIGINT, SIGTERM]).context("cannot catch signals")?;
+    let message = |signal| {
+        if signal == SIGHUP {
+            Message::Reload
+        } else {
+            Message::Stop
+        }
+    };
+    thread::spawn(move || {
+        signals
+            .forever()
+            .try_for_each(|signal| mailbox.send(message(signal)))
+    });
+    Ok(())
+}
+
+fn start_relay(
+    queues: Vec<Box<dyn thintcp_tun::device::Device>>,
+    site: &Site,
+    plan: &Plan,
+    capture: Option<&Capture>,
+    log: &Log,
+    mailbox: Sender<Message>,
+) -> Result<Arc<Running>> {
+    let journal = Arc::new(Journal::new(log.clone()));
+    let recorder = journal.clone();
+    let mut builder = Relay::builder(queues, plan.endpoint.clone()).on_event(move |event| {
+        // Nobody is left to read these only when the daemon is exiting anyway.
+        let _ = mailbox.send(match event {
+            Event::Drained => Message::Drained,
+            Event::DeviceFailed { error } => Message::DeviceFailed(error),
+            other => return recorder.record(&other),
+        });
+    });
+    if let Some(capture) = capture {
+        builder = builder.capture(capture.tap());
+    }
+    Ok(Arc::new(Running {
+        relay: builder.start(plan.routes.clone()).map_err(explain)?,
+        site: site.clone(),
+        journal,
+        started: Instant::now(),
+        draining: false.into(),
+        metrics: None.into(),
+    }))
+}
+
+fn explain(error: relay::Error) -> Error {
+    match error {
+        relay::Error::Listen { address, source } => {
+            Error::new(format!("cannot listen on {address}"))
+                .cause(source)
+                .fix("choose another address or port with --listen")
+        }
+        other => Error::new("the relay failed").cause(other),
+    }
+}
+
+fn notify(states: &[NotifyState<'_>]) {
+    // A service manager that misses this applies its own timeouts.
+    let _ = sd_notify::notify(states);
+}
+
+impl Supervisor<'_> {
+    fn start(&mut self, turn: Turn<'_>, socket: &status::Socket) -> Result {
+        self.wanted_port = self
+            .config
+            .settings
+            .metrics
+            .as_ref()
+            .map(HostPort::resolve)
+            .transpose()?;
+        if let Err(error) = self.open_metrics() {
+            let alone = self.directory.sockets(false).len() == 1;
+            let failure = Error::new("cannot open the metrics port").cause(&error);
+            if alone || error.kind() != io::ErrorKind::AddrInUse {
+                return Err(
+                    failure.fix("give --metrics a free port on one of the host's addresses")
+                );
+            }
+            self.log.warn(
+                &failure
+                    .fix("none if another daemon has it: it is handed over when that one drains"),
+            );
+        }
+        self.host.prepare(&self.plan, &turn)?;
+        self.host.steer(&self.plan.steered_ports())?;
+        self.announce();
+        let (device, version) = (&self.daemon.site.device, env!("CARGO_PKG_VERSION"));
+        self.log.info(
+            "ready",
+            json!({"device": device, "status": socket.path.to_string_lossy(), "version": version}),
+        );
+        notify(&[NotifyState::Ready]);
+        Ok(())
+    }
+
+    fn announce(&self) {
+        for route in &self.plan.routes {
+            let backends: Vec<_> = route.backends.iter().map(ToString::to_string).collect();
+            let fields = json!({
+                "listen": route.listen,
+                "backend": backends.join(","),
+                "steered": self.plan.steered().any(|steered| steered.listen == route.listen),
+                "redundancy": route.tcp.redundancy.to_string(),
+                "cc": route.tcp.congestion.name(),
+                "recovery": route.tcp.recovery.to_string(),
+            });
+            self.log.info("listening", fields);
+        }
+    }
+
+    fn supervise(&mut self, messages: &Receiver<Message>) -> Result {
+        let mut next_tick = Instant::now() + TICK;
+        loop {
+            let step =
+                match messages.recv_timeout(next_tick.saturating_duration_since(Instant::now())) {
+                    Ok(message) => self.handle(message),
+                    Err(_) => {
+                        next_tick = Instant::now() + TICK;
+                        self.tick()
+                    }
+                };
+            if let Break(outcome) = step {
+                return outcome;
+            }
+        }
+    }
+
+    fn handle(&mut self, message: Message) -> ControlFlow<Result> {
+        match message {
+            Message::Stop if self.phase == Phase::Serving => self.stop_taking_players(),
+            Message::Stop => return self.give_up("a second signal came"),
+            Message::Reload => self.read_config(),
+            Message::Loaded(loaded) => self.reload(*loaded),
+            Message::Drained => return Break(Ok(())),
+            Message::DeviceFailed(cause) => {
+                let error = Error::new(format!("lost the device {}", self.daemon.site.device));
+                return Break(Err(error.cause(cause).fix("start the daemon again")));
+            }
+        }
+        Continue(())
+    }
+
+    fn tick(&mut self) -> ControlFlow<Result> {
+        // Only packet threads that answer earn the lease, and the watchdog's trust.
+        match self.daemon.relay.stats() {
+            Ok(stats) => {
+                self.daemon.journal.compare(&self.stats, &stats);
+                self.stats = stats;
+                if let Err(error) = self.host.renew(&self.steered_ports()) {
+                    self.log.warn_rarely(
+                        "",
+                        "reloading the nftables table",
+                        json!({"cause": error.to_string()}),
+                    );
+                }
+                notify(&[NotifyState::Watchdog]);
+            }
+            Err(relay::Error::Stopped) => return Break(Err(explain(relay::Error::Stopped))),
+            Err(error) => {
+                self.log.warn_rarely(
+                    "",
+                    "the relay does not answer",
+                    json!({"cause": error.to_string()}),
+                );
+            }
+        }
+        match self.phase {
+            Phase::Serving => self.claim_metrics_port(),
+            Phase::Closing(since) | Phase::Draining(since)
+                if since.elapsed() >= self.plan.drain_timeout =>
+            {
+                return self.give_up("the drain timeout has passed");
+            }
+            Phase::Closing(since) => self.close_listeners_when_quiet(since),
+            _ => {}
+        }
+        Continue(())
+    }
+
+    fn steered_ports(&self) -> Vec<u16> {
+        if self.phase == Phase::Serving {
+            self.plan.steered_ports()
+        } else {
+            Vec::new()
+        }
+    }
+
+    fn open_metrics(&mut self) -> io::Result<()> {
+        if let Some(addresses) = &self.wanted_port {
+            *self.daemon.metrics() = Some(http::Port::open(addresses, self.daemon.clone())?);
+            self.wanted_port = None;
+        }
+        Ok(())
+    }
+
+    fn claim_metrics_port(&mut self) {
+        if self.open_metrics().is_ok() {
+            return;
+        }
+        let sockets = self.directory.sockets(false);
+        // A stopped daemon can keep this waiting, and the lease must not.
+        thread::spawn(move || {
+            sockets
+                .iter()
+                .for_each(|path| drop(status::ask(path, "yield")))
+        });
+    }
+
+    fn stop_taking_players(&mut self) {
+        let now = Instant::now();
+        self.phase = Phase::Closing(now);
+        self.daemon.draining.store(true, Ordering::Relaxed);
+        notify(&[NotifyState::Stopping]);
+        if let Err(error) = self.host.steer(&[]) {
+            self.log.warn(&error);
+        }
+        if let Ok(stats) = self.daemon.relay.stats() {
+            self.stats = stats;
+        }
+        self.close_listeners_when_quiet(now);
+        let fields = json!({"connections": self.stats.relayed, "timeout_seconds": self.plan.drain_timeout.as_secs()});
+        self.log
+            .info("draining; a second signal resets the rest", fields);
+    }
+
+    /// A player whose SYN was steered here has nowhere else to finish the handshake.
+    fn close_listeners_when_quiet(&mut self, since: Instant) {
+        let handshakes = self.stats.tcp.connections > self.stats.relayed;
+        if self.plan.steering.is_none() || !handshakes || since.elapsed() > HANDSHAKE_GRACE {
+            self.daemon.relay.drain();
+            self.phase = Phase::Draining(since);
+        }
+    }
+
+    fn give_up(&self, cause: &str) -> ControlFlow<Result> {
+        self.log.info(
+            "resetting the remaining connections",
+            json!({"cause": cause}),
+        );
+        Break(Ok(()))
+    }
+
+    /// Names can be slow to resolve, so a thread reads while the lease is kept.
+    fn read_config(&mut self) {
+        if self.args.config.is_none() {
+            self.log.info(
+                "SIGHUP looks the backend up again; there is no --config to read",
+                json!({}),
+            );
+        }
+        self.reloads = (self.reloads + 1).min(2);
+        if self.reloads > 1 {
+            return;
+        }
+        let (args, site) = (self.args.clone(), self.daemon.site.clone());
+        let (log, mailbox) = (self.log.clone(), self.mailbox.clone());
+        let load = move || {
+            let (config, survey) = (Config::load(&args)?, Survey::take()?);
+            let mut plan = Plan::new(&config, &site, &survey)?;
+            check::admit(&mut plan, &site, &survey, false, &log)?;
+            Ok((config, plan))
+        };
+        thread::spawn(move || mailbox.send(Message::Loaded(Box::new(load()))).is_ok());
+    }
+
+    fn reload(&mut self, loaded: Result<(Config, Plan)>) {
+        match loaded.and_then(|(config, plan)| self.adopt(config, plan)) {
+            Ok(()) => {
+                self.announce();
+                self.log.info("reloaded", json!({}));
+            }
+            Err(error) => self
+                .log
+                .warn(&error.at("reload refused, the old settings stay")),
+        }
+        if std::mem::take(&mut self.reloads) > 1 {
+            self.read_config();
+        }
+    }
+
+    fn adopt(&mut self, config: Config, plan: Plan) -> Result {
+        if self.phase != Phase::Serving {
+            return Err(Error::new("the daemon is draining"));
+        }
+        if let Some(key) = config.settings.needs_restart(&self.config.settings) {
+            return Err(
+                Error::new(format!("{key} cannot change in a running daemon"))
+                    .fix("start a new daemon with this file, then stop this one"),
+            );
+        }
+        if let Err(error) = self.apply(&plan) {
+            self.apply(&self.plan.clone())?;
+            return Err(error);
+        }
+        self.log
+            .set_format(config.settings.log_format.unwrap_or_default());
+        (self.config, self.plan) = (config, plan);
+        Ok(())
+    }
+
+    fn apply(&mut self, plan: &Plan) -> Result {
+        // The host comes first, as a transparent route fails without its rules. New
+        // ports are steered last, once they are listened on.
+        self.host.prepare(plan, &self.directory.take_turn()?)?;
+        let (endpoint, routes) = (plan.endpoint.clone(), plan.routes.clone());
+        self.daemon
+            .relay
+            .reconfigure(endpoint, routes)
+            .map_err(explain)?;
+        self.host.steer(&plan.steered_ports())
+    }
+}

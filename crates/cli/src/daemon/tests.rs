@@ -1,0 +1,140 @@
+//! From flags and files to a plan, on a host that is made up.
+
+use clap::Parser;
+use thintcp_settings::Source;
+use thintcp_tun::Redundancy;
+
+use super::host::Reach;
+use super::*;
+
+fn host(addresses: &[(&str, &str)]) -> Survey {
+    let mut survey = Survey {
+        has_ipv6: true,
+        ..Survey::default()
+    };
+    for (interface, network) in [("eth0", "192.0.2.1/24")].iter().chain(addresses) {
+        let (interface, network) = ((*interface).to_owned(), network.parse().unwrap());
+        survey.interfaces.insert(interface.clone(), true);
+        survey.addresses.push(Reach { network, interface });
+    }
+    survey
+}
+
+fn plan_on(survey: &Survey, flags: &str, file: &str) -> Result<(Site, Plan)> {
+    let args = Args::parse_from(["thintcp-tun"].into_iter().chain(flags.split_whitespace()));
+    let source = (!file.is_empty()).then(|| Source::new("a.toml", file));
+    let config = Config::merge(source.as_ref(), &args)?;
+    let site = Site::choose(&config, survey)?;
+    Plan::new(&config, &site, survey).map(|plan| (site, plan))
+}
+
+fn plan(flags: &str, file: &str) -> Plan {
+    plan_on(&host(&[]), flags, file).unwrap().1
+}
+
+fn listeners(plan: &Plan) -> Vec<String> {
+    plan.routes
+        .iter()
+        .map(|route| route.listen.to_string())
+        .collect()
+}
+
+#[test]
+fn a_backend_is_a_whole_command_line() {
+    let plan = plan("--steer --backend 127.0.0.1:7000", "");
+    assert_eq!(listeners(&plan), ["10.78.0.2:7000", "[fd78::2]:7000"]);
+    assert_eq!(plan.steered_ports(), [7000]);
+    assert_eq!(plan.routes[0].tcp.redundancy, Redundancy::Adaptive);
+    assert!(plan.routes[0].tcp.keepalive.is_some());
+    assert!(plan.endpoint.max_connections >= 10_000);
+}
+
+#[test]
+fn a_second_daemon_picks_another_device_and_subnet() {
+    let survey = host(&[("thin0", "10.78.0.1/24"), ("thin0", "fd78::1/64")]);
+    let (site, plan) = plan_on(&survey, "--steer --backend 127.0.0.1:7000", "").unwrap();
+    assert_eq!(site.device, "thin1");
+    assert_eq!(listeners(&plan), ["10.78.1.2:7000", "[fd78:0:0:1::2]:7000"]);
+}
+
+#[test]
+fn a_host_inside_a_large_private_network_gets_a_subnet_outside_it() {
+    let (site, _) = plan_on(&host(&[("lan", "10.1.2.3/8")]), "--backend 127.0.0.1:1", "").unwrap();
+    assert_eq!(site.networks[0].to_string(), "172.30.0.1/24");
+}
+
+#[test]
+fn a_listen_address_implies_its_subnet() {
+    let (site, plan) = plan_on(&host(&[]), "--listen 10.9.8.1:80 --backend [::1]:7", "").unwrap();
+    assert_eq!(format!("{:?}", site.networks), "[10.9.8.2/24]");
+    assert_eq!(listeners(&plan), ["10.9.8.1:80"]);
+}
+
+#[test]
+fn only_the_backends_family_is_steered_transparently() {
+    let plan = plan("--steer --transparent --backend 0.0.0.0:7000", "");
+    assert_eq!(listeners(&plan), ["10.78.0.2:7000"]);
+    assert_eq!(plan.routes[0].backends, [([127, 0, 0, 1], 7000).into()]);
+}
+
+#[test]
+fn flags_override_a_listener_which_overrides_the_file() {
+    let file = "[tcp]\ncc = 'reno'\nredundancy = 'rdb'\nnagle = true\n\
+                [[listener]]\nbackend = '127.0.0.1:1'\ntcp = { cc = 'bbr', redundancy = 'off' }";
+    let plan = plan("--copies 2 --backend 127.0.0.1:2", file);
+    let (route, tcp) = (&plan.routes[0], &plan.routes[0].tcp);
+    assert_eq!(route.backends[0].port(), 2);
+    assert_eq!(
+        (tcp.congestion.name(), tcp.redundancy, tcp.nagle),
+        ("bbr", Redundancy::Fixed(2), true)
+    );
+}
+
+#[test]
+fn mistakes_are_named_with_their_line() {
+    let listener = |rest: &str| format!("[[listener]]\nbackend = '127.0.0.1:1'\n{rest}\n");
+    for (flags, file, expected) in [
+        ("", String::new(), "there is no backend"),
+        (
+            "",
+            listener("listen = [1, 'x']"),
+            "a.toml, line 3: cannot listen on \"x\"",
+        ),
+        (
+            "",
+            listener("").repeat(2),
+            "a.toml, line 4: port 1 has two listeners",
+        ),
+        (
+            "",
+            listener("listen = '192.0.2.1:1'"),
+            "that address is the host's",
+        ),
+        (
+            "",
+            listener("client = true"),
+            "line 1: client mode cannot dial a loopback",
+        ),
+        (
+            "--host-addr 10.0.0.1/24",
+            listener("listen = '10.0.1.2:1'"),
+            "in no subnet",
+        ),
+        ("--host-addr 10.0.0.1", listener(""), "no address left"),
+        (
+            "--raw eth0 --steer",
+            listener(""),
+            "--steer cannot go with --raw",
+        ),
+        (
+            "--raw eth0",
+            listener(""),
+            "give --listen an unused address",
+        ),
+        ("--steer-share 5%", listener(""), "need --steer"),
+        ("--backend 10.78.0.2:1", String::new(), "thintcp itself"),
+    ] {
+        let error = plan_on(&host(&[]), flags, &file).unwrap_err().to_string();
+        assert!(error.contains(expected), "{error}");
+    }
+}

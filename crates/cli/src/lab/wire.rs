@@ -1,0 +1,180 @@
+//! A live link: two TUN devices, and a thread that carries packets between them.
+
+use std::fs::File;
+use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::num::NonZeroU64;
+use std::os::fd::OwnedFd;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
+use std::time;
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use thintcp_core::Instant;
+use thintcp_link::{Link, LinkConfig, LinkStats};
+use thintcp_tun::device::Tun;
+use thintcp_tun::{IpNet, interface};
+
+use super::Namespace;
+use crate::error::{Context, Result};
+
+/// Packets read from one device before those that are due get their turn.
+const BATCH: usize = 32;
+
+/// One end of a [`Wire`].
+#[derive(Debug)]
+pub struct Plug(File);
+
+impl Plug {
+    /// Makes a device in `host`, and routes through it all that has no other way.
+    pub fn new(host: &Namespace, name: &str, addresses: &[IpNet]) -> Result<Self> {
+        host.enter(|| {
+            let builder = Tun::builder(name).offload(false);
+            let builder = addresses.iter().fold(builder, |tun, net| tun.address(*net));
+            let tun = builder.open()?;
+            interface::bring_up("lo").context("cannot bring up the loopback interface")?;
+            for address in addresses {
+                let everything = IpNet::new_assert(address.addr(), 0).trunc();
+                match interface::add_route(tun.name(), everything, None) {
+                    Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+                    added => added.context(format!("cannot add a default route to {name}"))?,
+                }
+            }
+            Ok(Self(OwnedFd::from(tun).into()))
+        })
+    }
+}
+
+/// A running link. Dropping it removes both devices.
+#[derive(Debug)]
+pub struct Wire {
+    links: Links,
+    running: Option<(PipeWriter, JoinHandle<io::Result<()>>)>,
+}
+
+/// For each end, the link that carries what it sends.
+#[derive(Debug, Clone)]
+struct Links(Arc<Mutex<[Link; 2]>>);
+
+impl Links {
+    fn lock(&self) -> MutexGuard<'_, [Link; 2]> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Wire {
+    /// Joins two ends. `config` applies to each direction.
+    pub fn new(ends: [Plug; 2], config: &LinkConfig, seed: u64) -> Result<Self> {
+        let link = |seed| Link::new(config.clone(), seed).context("the link's settings are wrong");
+        let links = Links(Arc::new(Mutex::new([link(seed)?, link(!seed)?])));
+        let (stopped, stop) = io::pipe().context("cannot start the link")?;
+        let carrier = Carrier {
+            devices: ends.map(|end| end.0),
+            links: links.clone(),
+            origin: time::Instant::now(),
+            stopped,
+        };
+        let running = Some((stop, thread::spawn(|| carrier.run())));
+        Ok(Self { links, running })
+    }
+
+    /// What became of the packets that each end sent.
+    pub fn stats(&self) -> [LinkStats; 2] {
+        self.links.lock().each_ref().map(Link::stats)
+    }
+
+    /// Whether it still carries packets, as it does unless a device is deleted.
+    pub fn is_up(&self) -> bool {
+        self.running
+            .as_ref()
+            .is_some_and(|(_, thread)| !thread.is_finished())
+    }
+
+    /// Takes the link down, and says whether it had failed.
+    pub fn stop(&mut self) -> Result {
+        let Some((stop, thread)) = self.running.take() else {
+            return Ok(());
+        };
+        drop(stop);
+        let outcome = thread
+            .join()
+            .unwrap_or_else(|_| Err(io::Error::other("it panicked")));
+        outcome.context("the link lost one of its devices")
+    }
+}
+
+impl Drop for Wire {
+    fn drop(&mut self) {
+        // Whoever cares about the outcome has asked already.
+        let _ = self.stop();
+    }
+}
+
+struct Carrier {
+    devices: [File; 2],
+    links: Links,
+    origin: time::Instant,
+    stopped: PipeReader,
+}
+
+impl Carrier {
+    fn run(self) -> io::Result<()> {
+        // The kernel would otherwise wake this thread up to 50 µs late.
+        rustix::thread::set_current_timer_slack(NonZeroU64::new(1))?;
+        let mut buffer = vec![0; 1 << 16];
+        loop {
+            let [left, right, stopped] = self.wait()?;
+            if stopped {
+                return Ok(());
+            }
+            let mut links = self.links.lock();
+            for (from, readable) in [left, right].into_iter().enumerate() {
+                if readable {
+                    self.take_in(from, &mut links[from], &mut buffer)?;
+                }
+                while let Some(packet) = links[from].receive(self.now()) {
+                    self.deliver(1 - from, &packet);
+                }
+            }
+        }
+    }
+
+    fn wait(&self) -> io::Result<[bool; 3]> {
+        let deadline = self
+            .links
+            .lock()
+            .iter()
+            .filter_map(Link::next_deadline)
+            .min();
+        let now = self.now();
+        let timeout = deadline.and_then(|at| Timespec::try_from(at.max(now) - now).ok());
+        let mut watched = [
+            PollFd::new(&self.devices[0], PollFlags::IN),
+            PollFd::new(&self.devices[1], PollFlags::IN),
+            PollFd::new(&self.stopped, PollFlags::IN),
+        ];
+        rustix::io::retry_on_intr(|| poll(&mut watched, timeout.as_ref()))?;
+        Ok(watched.map(|fd| !fd.revents().is_empty()))
+    }
+
+    fn take_in(&self, from: usize, link: &mut Link, buffer: &mut [u8]) -> io::Result<()> {
+        for _ in 0..BATCH {
+            let len = match (&self.devices[from]).read(buffer) {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => break,
+                read => read?,
+            };
+            if let Some(too_big) = link.send(self.now(), buffer[..len].to_vec()) {
+                self.deliver(from, &too_big);
+            }
+        }
+        Ok(())
+    }
+
+    fn deliver(&self, to: usize, packet: &[u8]) {
+        // A device that is down refuses packets, as an unplugged cable would.
+        let _ = (&self.devices[to]).write(packet);
+    }
+
+    fn now(&self) -> Instant {
+        Instant::ZERO + self.origin.elapsed()
+    }
+}

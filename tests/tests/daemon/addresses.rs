@@ -1,0 +1,80 @@
+//! The backend learns the player's real address.
+
+use std::net::TcpListener;
+
+use thintcp_tests::{Host, Site, veth};
+
+use crate::steering::settings;
+use crate::*;
+
+#[test]
+#[ignore = "needs root"]
+fn a_transparent_backend_sees_the_player_wherever_it_listens() {
+    let site = Site::wired();
+    let before = settings(&site.server);
+    for (backend, public, player) in [
+        ("127.0.0.1:7000", PUBLIC, PLAYER),
+        ("[::1]:7000", "[fd77::1]:7000", "fd77::2"),
+        (PUBLIC, PUBLIC, PLAYER),
+        ("[fd77::1]:7000", "[fd77::1]:7000", "fd77::2"),
+    ] {
+        let listener = site.listen(backend);
+        let mut daemon = site.daemon(&format!("--steer --transparent --backend {backend}"));
+        let pair = site.join(public, &listener);
+        assert_eq!(
+            (&*pair.seen_as(), site.relayed()),
+            (player, vec![1]),
+            "{backend}"
+        );
+        drop(pair);
+        daemon.stop();
+    }
+    assert_eq!(settings(&site.server), before);
+}
+
+#[test]
+#[ignore = "needs root"]
+fn so_does_one_in_a_container() {
+    let (site, container) = (Site::wired(), Host::new());
+    veth(
+        "lan0",
+        (&site.server, "172.17.0.1/24"),
+        (&container, "172.17.0.2/24"),
+    );
+    container.run("ip route add default via 172.17.0.1");
+    let backend = container
+        .enter(|| TcpListener::bind("0.0.0.0:7000"))
+        .unwrap();
+    let _daemon = site.daemon("--steer --transparent --backend 172.17.0.2:7000");
+    assert_eq!(site.join(PUBLIC, &backend).seen_as(), PLAYER);
+}
+
+#[test]
+#[ignore = "needs root"]
+fn nginx_accepts_both_proxy_versions() {
+    let site = Site::wired();
+    let scratch = site.path("").display().to_string();
+    let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+        .map(|kind| format!("{kind}_temp_path {scratch}{kind};"))
+        .concat();
+    let file = site.write(
+        "nginx.conf",
+        &format!(
+            "daemon off; master_process off; pid {scratch}pid; events {{}}
+             http {{ access_log off; {temporary} server {{
+                 listen 127.0.0.1:7000 proxy_protocol;
+                 return 200 $proxy_protocol_addr;
+             }} }}"
+        ),
+    );
+    let _nginx = site.server.spawn("nginx", &format!("-e stderr -c {file}"));
+    site.server.wait_for_port(7000);
+
+    for version in ["v1", "v2"] {
+        let mut daemon = site.daemon(&format!("{STEERED} --proxy-protocol {version}"));
+        for (host, player) in [(PUBLIC, PLAYER), ("[fd77::1]:7000", "fd77::2")] {
+            assert_eq!(site.players.run(&format!("{CURL} http://{host}/")), player);
+        }
+        daemon.stop();
+    }
+}

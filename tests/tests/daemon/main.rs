@@ -1,0 +1,52 @@
+//! The daemon and the tools, as an operator runs them.
+
+mod addresses;
+mod checks;
+mod lifecycle;
+mod limits;
+mod programs;
+mod relay;
+mod shipping;
+mod steering;
+mod tools;
+mod watching;
+
+use std::io::{ErrorKind, Read};
+use std::net::TcpStream;
+
+const STEERED: &str = "--steer --backend 127.0.0.1:7000";
+/// Where players find the server's host, and a relay that is routed to.
+const PUBLIC: &str = "10.77.0.1:7000";
+const RELAY: &str = "10.78.0.2:7000";
+/// Whom the server sees, without and with a plain relay.
+const PLAYER: &str = "10.77.0.2";
+const LOOPBACK: &str = "127.0.0.1";
+const CURL: &str = "curl --silent --show-error --globoff --noproxy '*'";
+
+#[track_caller]
+fn assert_reset(mut stream: &TcpStream) {
+    let outcome = stream.read(&mut [0]).map_err(|error| error.kind());
+    assert_eq!(outcome, Err(ErrorKind::ConnectionReset));
+}
+
+/// A connection that is turned away: at the handshake, or by a reset just after it.
+#[track_caller]
+fn assert_turned_away(site: &thintcp_tests::Site, address: &str) {
+    match thintcp_tests::connect(&site.players, address) {
+        Ok(stream) => assert_reset(&stream),
+        Err(error) => assert!(
+            matches!(
+                error.kind(),
+                ErrorKind::ConnectionRefused | ErrorKind::ConnectionReset
+            ),
+            "{error}"
+        ),
+    }
+}
+
+#[track_caller]
+fn assert_says(text: &str, expected: &[&str]) {
+    for words in expected {
+        assert!(text.contains(words), "{words:?} is not in:\n{text}");
+    }
+}

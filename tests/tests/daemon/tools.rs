@@ -1,0 +1,93 @@
+//! `thintcp demo`, `gen` and `link`.
+
+use std::io::Write;
+
+use thintcp_tests::{Host, Process, Site, accept, binary};
+
+use crate::steering::settings;
+use crate::*;
+
+const SHORT_DEMO: &str =
+    "demo --json --rtt 40ms --players 5 --warm-up 1s --duration 1s --redundancy off,rdb";
+
+#[test]
+#[ignore = "needs root"]
+fn the_demo_needs_no_other_program_and_no_privilege_and_leaves_nothing() {
+    let host = Host::new();
+    let before = settings(&host);
+    let demo = format!(
+        "env PATH=/nowhere {} {SHORT_DEMO}",
+        binary("thintcp").display()
+    );
+    // Root keeps only the capability that mapping its id into a user namespace needs.
+    for privilege in ["", "--bounding-set=-all,+setfcap"] {
+        let report = host.spawn("setpriv", &format!("{privilege} {demo}")).json();
+        assert_eq!(report["live"], true);
+        let runs = report["runs"].as_array().unwrap();
+        let names: Vec<_> = runs.iter().map(|run| &run["name"]).collect();
+        assert_eq!(names, ["Linux cubic", "thintcp off", "thintcp rdb"]);
+        for run in runs {
+            assert!(run["latency_ms"]["p50"].as_f64() >= Some(19.9), "{run}");
+            assert!(run["bytes_per_message"].as_f64() > Some(30.0), "{run}");
+        }
+    }
+    assert_eq!(settings(&host), before);
+}
+
+#[test]
+#[ignore = "needs root"]
+fn without_a_tun_device_the_demo_says_what_to_do_and_simulates() {
+    let script = format!(
+        "mount -t tmpfs none /dev/net; exec {} {SHORT_DEMO}",
+        binary("thintcp").display()
+    );
+    let host = Host::new();
+    let mut demo = Process::spawn(
+        host.command("unshare")
+            .args(["--mount", "sh", "-ec", &script]),
+    );
+    let report = demo.json();
+    assert_eq!(report["live"], false);
+    assert!(
+        report["runs"][1]["latency_ms"]["p50"].as_f64() >= Some(19.9),
+        "{report}"
+    );
+    assert_says(&demo.stderr(), &["/dev/net/tun", "fix:", "simulator"]);
+}
+
+#[test]
+#[ignore = "needs root"]
+fn the_link_delays_and_counts_what_gen_sends_through_thintcp() {
+    let mut site = Site::lossy("--rtt 30ms --drop 3,4,5 --data-only").routed();
+    let mut game = site.game("--listen 10.78.0.2:7000 --tun thin0 --connections 1 --size 100B --gap 10ms --duration 500ms");
+    let report = site
+        .tool(&site.players, &format!("gen --json --connect {RELAY}"))
+        .json();
+    assert_eq!(
+        (&game.json()["messages_sent"], &report["messages_received"]),
+        (&50.into(), &50.into())
+    );
+    assert!(
+        report["latency_ms"]["p50"].as_f64() >= Some(14.9),
+        "{report}"
+    );
+    assert_eq!(
+        site.link.take().unwrap().stop()["left_to_right"]["data_dropped"],
+        3
+    );
+}
+
+#[test]
+#[ignore = "needs root"]
+fn gen_fails_on_a_wrong_byte_and_on_a_stream_that_is_cut_short() {
+    let site = Site::wired();
+    let backend = site.listen(PUBLIC);
+    for (bytes, cause) in [
+        (&b"\x10 is no message of gen's"[..], "message 1"),
+        (b"", "cut short"),
+    ] {
+        let mut client = site.tool(&site.players, &format!("gen --connect {PUBLIC}"));
+        accept(&backend).write_all(bytes).unwrap();
+        assert_says(&client.fail(), &[cause]);
+    }
+}

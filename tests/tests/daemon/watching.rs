@@ -1,0 +1,120 @@
+//! Metrics, status, the log and the capture.
+
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::Value;
+use thintcp_tests::{Site, eventually};
+
+use crate::*;
+
+#[test]
+#[ignore = "needs root"]
+fn metrics_pass_promtool_and_health_fails_in_a_drain() {
+    let site = Site::wired();
+    let backend = site.listen("0.0.0.0:7000");
+    let daemon = site.daemon(&format!("{STEERED} --copies 2 --metrics 127.0.0.1:9178"));
+    let get = |rest: &str| {
+        site.server
+            .run(&format!("{CURL} http://127.0.0.1:9178/{rest}"))
+    };
+    get("metrics | promtool check metrics");
+
+    let pair = site.join(PUBLIC, &backend);
+    pair.talk();
+    get("metrics | promtool check metrics");
+    let page = get("metrics");
+    assert_says(
+        &page,
+        &[
+            "\nthintcp_connections 1\n",
+            "\nthintcp_sent_bytes_total 10\n",
+        ],
+    );
+    assert_says(
+        &page,
+        &[
+            "rtt_seconds{stat=\"max\"} 0.",
+            "queue_drops_total{direction=\"in\"} 0",
+        ],
+    );
+    assert_eq!(get("health -w %{http_code}"), "ok\n200");
+    daemon.signal("SIGTERM");
+    daemon.wait_for("draining");
+    assert_eq!(get("health -w %{http_code}"), "draining\n503");
+}
+
+#[test]
+#[ignore = "needs root"]
+fn status_lists_connections_on_a_private_socket() {
+    let site = Site::wired();
+    assert_says(
+        &site.tool(&site.server, "status").fail(),
+        &["no running daemon"],
+    );
+    let backend = site.listen("0.0.0.0:7000");
+    let mut daemon = site.daemon(&format!("{STEERED} --cc htcp"));
+    let watch = site.tool(&site.server, "status --watch --json");
+    watch.wait_for("\"connections\":[]");
+
+    let pair = site.join(PUBLIC, &backend);
+    let player = pair.player.local_addr().unwrap().to_string();
+    watch.wait_for(&player);
+    assert_says(
+        &site.tool(&site.server, "status").succeed(),
+        &[&player, "htcp rack", "bytes_sent:5 "],
+    );
+
+    let sockets = || {
+        let files = std::fs::read_dir(site.path("run"))
+            .unwrap()
+            .map(|file| file.unwrap().path());
+        files
+            .filter(|path| path.extension().is_some_and(|end| end == "sock"))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(
+        sockets()[0].metadata().unwrap().permissions().mode() & 0o777,
+        0o600
+    );
+    drop(pair);
+    daemon.stop();
+    assert!(sockets().is_empty());
+}
+
+#[test]
+#[ignore = "needs root"]
+fn the_log_is_json_on_request_and_tcpdump_reads_the_capture() {
+    let site = Site::wired();
+    let backend = site.listen("0.0.0.0:7000");
+    let capture = site.path("a.pcap").display().to_string();
+    let mut daemon = site.daemon(&format!("{STEERED} --log-format json --pcap {capture}"));
+    let pair = site.join(PUBLIC, &backend);
+    let read = || {
+        site.server
+            .run(&format!("tcpdump -nvvA -r - tcp < {capture} || true"))
+    };
+    eventually("both words are in the file", || {
+        read().matches("hello").count() >= 2
+    });
+    drop(pair);
+    daemon.stop();
+    assert!(!read().contains("incorrect"), "{}", read());
+
+    let lines: Vec<Value> = daemon
+        .stderr()
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
+    let closed: Vec<_> = lines
+        .iter()
+        .filter(|line| line["message"] == "closed")
+        .collect();
+    assert_eq!(closed.len(), 1);
+    assert_eq!(
+        (
+            &closed[0]["bytes_to_client"],
+            &closed[0]["bytes_to_backend"]
+        ),
+        (&5.into(), &5.into())
+    );
+}

@@ -141,6 +141,7 @@ impl Connection {
             self.timers.keepalives_sent += 1;
             (self.timers.keepalive_due, self.timers.last_keepalive) = (true, cx.now);
         }
+        self.sender.excuse_sleep(cx.now);
         passed(self.sender.give_up_at(cx.config.user_timeout))
     }
 }

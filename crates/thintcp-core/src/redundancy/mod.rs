@@ -137,11 +137,6 @@ impl Copier {
         self.repeat_at
     }
 
-    /// Works out when the next repeat is due.
-    pub(crate) fn schedule(&mut self, cx: &Context, path: &Path) {
-        self.repeat_at = self.next_repeat(cx, path).map(|(at, _)| at);
-    }
-
     fn next_repeat(&self, cx: &Context, path: &Path) -> Option<(Instant, usize)> {
         let newest = path.flight.records().back().filter(|record| record.thin)?;
         let plan = self.plan(cx.now, cx.config);
@@ -152,17 +147,20 @@ impl Copier {
             .map(|(at, index)| (at.max(self.not_before), index))
     }
 
-    /// The records to repeat now, if any are due and can be afforded.
+    /// The records to repeat now, if any are due and can be afforded. Otherwise it sets the
+    /// [deadline](Self::deadline).
     pub(crate) fn repeat(&mut self, cx: &mut Context, path: &Path) -> Option<Range<usize>> {
-        self.repeat_at.filter(|&at| at <= cx.now)?;
-        let (_, index) = self.next_repeat(cx, path).filter(|&(at, _)| at <= cx.now)?;
+        let next = self.next_repeat(cx, path);
+        self.repeat_at = next.map(|(at, _)| at);
+        let (_, index) = next.filter(|&(at, _)| at <= cx.now)?;
+        // Whether it is sent or not, the next chance comes one spacing later.
+        self.not_before = cx.now + SPACING;
+        self.repeat_at = Some(self.not_before);
         let funds = self.budget.funds(cx, path, &self.policy);
         let mut room = Room::new(
             cx.config,
             funds.bytes.saturating_sub(path.headers).min(path.mss),
         );
-        // Whether it is sent or not, the next chance comes one spacing later.
-        self.not_before = cx.now + SPACING;
         room.take(&path.flight.records()[index]).then_some(())?;
         let repeats = self.plan(cx.now, cx.config).repeats;
         let end = room.extend_forward(path, index + 1, |record| record.thin);

@@ -5,8 +5,6 @@ mod ack;
 mod timeout;
 mod transmit;
 
-use core::time::Duration;
-
 pub(super) use ack::Feedback;
 pub(super) use transmit::Packet;
 
@@ -325,11 +323,6 @@ impl Sender {
             cwnd: window.bytes(),
             ssthresh: window.threshold_bytes(),
         });
-    }
-
-    /// When the user timeout runs out.
-    pub(super) fn give_up_at(&self, timeout: Duration) -> Option<Instant> {
-        self.stalled_since.map(|since| since + timeout)
     }
 
     /// Gives back memory that has not been needed lately.

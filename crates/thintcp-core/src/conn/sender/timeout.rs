@@ -17,6 +17,19 @@ impl Sender {
         ])
     }
 
+    /// When the user timeout runs out.
+    pub(in crate::conn) fn give_up_at(&self, timeout: Duration) -> Option<Instant> {
+        self.stalled_since.map(|since| since + timeout)
+    }
+
+    /// Stops the user timeout's clock for as long as this host slept through a
+    /// retransmission: the peer had nothing to answer.
+    pub(in crate::conn) fn excuse_sleep(&mut self, now: Instant) {
+        if let Some((since, due)) = self.stalled_since.as_mut().zip(self.timer.deadline()) {
+            *since += now - due;
+        }
+    }
+
     pub(in crate::conn) fn on_timeout(&mut self, cx: &mut Context) {
         let window_before = *self.governor.window();
         self.pacer.on_timeout(cx.now);

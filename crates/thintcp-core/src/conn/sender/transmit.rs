@@ -31,23 +31,23 @@ impl Sender {
         cx: &mut Context,
         max_payload: u64,
     ) -> Option<Packet> {
-        let packet = self.choose(cx, max_payload);
-        if packet.is_none() {
-            self.copier.schedule(cx, view!(self));
-            if !self.is_drained() {
-                self.timer.start(cx, &self.rtt);
-            }
+        let persist = core::mem::take(&mut self.persist_due);
+        let packet = self
+            .choose(cx, max_payload, persist)
+            .or_else(|| self.repeat(cx));
+        if packet.is_some() || self.is_drained() {
+            return packet;
         }
-        packet
+        self.timer.start(cx, &self.rtt);
+        persist.then(|| self.probe_window(cx))
     }
 
-    fn choose(&mut self, cx: &mut Context, max_payload: u64) -> Option<Packet> {
-        let persist = core::mem::take(&mut self.persist_due);
-        if self.is_drained() {
-            return None;
-        }
+    fn choose(&mut self, cx: &mut Context, max_payload: u64, persist: bool) -> Option<Packet> {
         if self.recovery.probe_is_due() {
             return self.probe_tail(cx);
+        }
+        if self.flight.sent() == self.queue.end() && !self.recovery.is_repairing() {
+            return None;
         }
         if self.flight.is_empty() {
             self.governor.after_idle(
@@ -61,7 +61,7 @@ impl Sender {
             self.recovery
                 .allowance(&self.flight, self.governor.window(), own_model, cx.config);
 
-        let packet = match self.recovery.next_lost(&self.flight) {
+        match self.recovery.next_lost(&self.flight) {
             Some((index, urgent)) => {
                 self.retransmit(cx, index, if urgent { u64::MAX } else { allowance })
             }
@@ -73,10 +73,7 @@ impl Sender {
                     .then(|| self.recovery.last_resort(&self.flight))??;
                     self.retransmit(cx, index, allowance)
                 }),
-        };
-        packet
-            .or_else(|| self.repeat(cx))
-            .or_else(|| persist.then(|| self.probe_window(cx)))
+        }
     }
 
     /// New data if there is any, else the last segment again (RFC 8985 §7.3).

@@ -4,12 +4,6 @@ use thintcp_tests::Site;
 
 use crate::*;
 
-fn percentiles(label: &str, report: &Value) -> (f64, f64) {
-    let [p99, p999] = ["p99", "p999"].map(|key| number(&report["latency_ms"][key]));
-    println!("{label}: p99 {p99:.1} ms, p99.9 {p999:.1} ms");
-    (p99, p999)
-}
-
 #[test]
 fn bundling_alone_reaches_its_percentiles_in_the_demo() {
     let site = Site::wired();

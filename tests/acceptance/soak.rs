@@ -3,7 +3,6 @@
 //! `SOAK_MINUTES` sets its length, and `SOAK_PLAYERS` its crowd.
 
 use std::collections::VecDeque;
-use std::fs;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -19,22 +18,6 @@ const GAME: &str = "--listen 127.0.0.1:7000 --size uniform:20B:200B --gap exp:50
 
 fn setting(name: &str, default: usize) -> usize {
     std::env::var(name).map_or(default, |text| text.parse().expect("a whole number"))
-}
-
-/// Resident memory in KiB, and open descriptors.
-fn usage(process: &Process) -> (usize, usize) {
-    let status = fs::read_to_string(format!("/proc/{}/status", process.id())).unwrap();
-    let resident = status
-        .lines()
-        .find_map(|line| line.strip_prefix("VmRSS:"))
-        .unwrap();
-    let descriptors = fs::read_dir(format!("/proc/{}/fd", process.id()))
-        .unwrap()
-        .count();
-    (
-        resident.trim_end_matches("kB").trim().parse().unwrap(),
-        descriptors,
-    )
 }
 
 /// Players that a restart of the backend turned away may fail, but never on a wrong byte.
@@ -74,8 +57,11 @@ fn soak() {
             &format!("[tcp]\ncc = '{cc}'\n[limits]\ndead_peer_timeout = '20s'"),
         )
     };
-    let mut daemon = site.daemon(&format!("{STEERED} --config {}", config(0)));
-    let (_, at_rest) = usage(&daemon);
+    let mut daemon = site.daemon(&format!(
+        "{STEERED} --metrics {METRICS} --config {}",
+        config(0)
+    ));
+    let at_rest = daemon.descriptors();
     let join = format!(
         "gen --json --connect {PUBLIC} --connections {} --size 20B --gap exp:2s",
         players / GROUPS
@@ -87,7 +73,7 @@ fn soak() {
     let end = Instant::now() + Duration::from_secs(60 * minutes as u64);
     for step in (1..).take_while(|_| Instant::now() < end) {
         if step % STEPS_PER_RESTART == 0 {
-            let (resident, descriptors) = usage(&daemon);
+            let (resident, descriptors) = (daemon.resident_kib(), daemon.descriptors());
             println!(
                 "{:?} players, {resident} KiB, {descriptors} descriptors",
                 site.relayed()
@@ -117,8 +103,20 @@ fn soak() {
     messages += leaving.into_iter().map(Group::finish).sum::<f64>();
     game.stop();
     eventually("no connection is left", || site.relayed() == [0]);
-    eventually("the descriptors are back", || usage(&daemon).1 == at_rest);
-    println!("{messages} messages arrived intact in {minutes} minutes");
+    eventually("the descriptors are back", || {
+        daemon.descriptors() == at_rest
+    });
+    let [connections, sent, received] =
+        ["accepted_total", "sent_bytes_total", "received_bytes_total"]
+            .map(|name| metric(&site, name));
+    let reloads = daemon.stderr().matches(" reloaded").count();
+    println!(
+        "{minutes} minutes: {connections} connections, {reloads} reloads, {} backend restarts\n\
+         {sent} bytes to players, in {messages} intact messages, and {received} bytes from them\n\
+         at the end: {} KiB, and the {at_rest} descriptors of the start",
+        memory.len(),
+        daemon.resident_kib(),
+    );
     assert!(!daemon.stderr().contains("reload refused"));
     daemon.stop();
 

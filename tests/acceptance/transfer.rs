@@ -34,9 +34,6 @@ fn every_controller_carries_a_download_to_linux() {
             report(&mut site.tool(&site.players, &format!("gen --json --connect {PUBLIC}")));
         assert!(number(&client["bytes_received"]) >= 5e6, "{client}");
         daemon.stop();
-        println!(
-            "{name:<10} {:5.1} Mbit/s",
-            40.0 / number(&client["seconds"])
-        );
+        println!("{name:<10} {:5.1} Mbit/s", megabits(&client));
     }
 }

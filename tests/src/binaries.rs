@@ -29,6 +29,14 @@ pub fn example(name: &str, features: &str) -> PathBuf {
     build(name, &["--example", name, "--features", features])
 }
 
+/// A file of the servers that `scripts/unpack-servers` fetches, such as `usr/sbin/nginx`.
+#[track_caller]
+pub fn unpacked(file: &str) -> PathBuf {
+    let root = workspace_root().join("target/servers");
+    assert!(root.exists(), "run scripts/unpack-servers first");
+    root.join(file)
+}
+
 fn build(name: &str, selection: &[&str]) -> PathBuf {
     static BUILT: Mutex<BTreeMap<String, PathBuf>> = Mutex::new(BTreeMap::new());
     let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);

@@ -13,7 +13,7 @@ mod site;
 
 use std::time::{Duration, Instant};
 
-pub use binaries::{binary, example, workspace_root};
+pub use binaries::{binary, example, unpacked, workspace_root};
 pub use host::{Host, veth};
 pub use link::LossyLink;
 pub use process::Process;

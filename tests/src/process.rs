@@ -42,6 +42,20 @@ impl Process {
         self.child.id()
     }
 
+    /// Its resident memory.
+    pub fn resident_kib(&self) -> usize {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.id())).expect("it runs");
+        let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:"));
+        let size = line.and_then(|line| line.split_whitespace().next()?.parse().ok());
+        size.expect("the kernel reports it")
+    }
+
+    /// How many file descriptors it has open.
+    pub fn descriptors(&self) -> usize {
+        let listed = fs::read_dir(format!("/proc/{}/fd", self.id()));
+        listed.expect("it runs").count()
+    }
+
     /// Its standard output so far.
     pub fn stdout(&self) -> String {
         read(&self.stdout)

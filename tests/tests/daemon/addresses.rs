@@ -2,7 +2,7 @@
 
 use std::net::TcpListener;
 
-use thintcp_tests::{Host, Site, veth};
+use thintcp_tests::{Host, Site, unpacked, veth};
 
 use crate::steering::settings;
 use crate::*;
@@ -67,7 +67,9 @@ fn nginx_accepts_both_proxy_versions() {
              }} }}"
         ),
     );
-    let _nginx = site.server.spawn("nginx", &format!("-e stderr -c {file}"));
+    let _nginx = site
+        .server
+        .spawn(unpacked("usr/sbin/nginx"), &format!("-e stderr -c {file}"));
     site.server.wait_for_port(7000);
 
     for version in ["v1", "v2"] {

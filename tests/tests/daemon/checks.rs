@@ -1,7 +1,5 @@
 //! `--check`, and the refusals at start-up. Each printed remedy is run, and must work.
 
-use std::process::Command;
-
 use thintcp_tests::{Process, Site, binary};
 
 use crate::steering::settings;
@@ -134,19 +132,19 @@ fn each_obstacle_gives_one_message_with_a_remedy() {
 }
 
 #[test]
-fn a_wrong_flag_is_named_with_what_would_be_right() {
-    for (flags, expected) in [
-        ("", "--backend 127.0.0.1:7000"),
-        ("--backend 7000", "game.internal:7000"),
-        ("--bakend x:1", "--backend"),
-        ("--cc fast", "westwood"),
-        ("--proxy-protocol v3", "v1, v2"),
-        ("--tun a/b", "1 to 15 letters"),
-        ("--drain-timeout 5", "5s"),
-        ("--config /nonexistent.toml", "/nonexistent.toml"),
+#[ignore = "needs root"]
+fn ceten_without_an_error_rate_says_that_it_is_reno() {
+    let site = Site::wired();
+    for (source, warns) in [
+        ("", true),
+        ("--error-rate 1%", false),
+        ("--ceten-signalling", false),
     ] {
-        let mut command = Command::new(binary("thintcp-tun"));
-        let said = Process::spawn(command.arg("--check").args(flags.split_whitespace())).fail();
-        assert_says(&said, &[expected]);
+        let mut daemon = site.daemon(&format!("{} --cc ceten-a {source}", Site::ROUTED));
+        daemon.stop();
+        assert_eq!(
+            daemon.stderr().contains("ceten-a will behave as Reno"),
+            warns
+        );
     }
 }

@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::thread::{self, sleep};
 use std::time::Duration;
 
-use thintcp_tests::{Site, accept, openttd};
+use thintcp_tests::{Site, accept, openttd, unpacked};
 
 use crate::*;
 
@@ -37,13 +37,23 @@ fn ssh_runs_a_command() {
     let key = site.path("key").display().to_string();
     site.server
         .run(&format!("ssh-keygen -q -t ed25519 -N '' -f {key}"));
-    let settings = format!(
+    let mut settings = format!(
         "ListenAddress 127.0.0.1:7000\nHostKey {key}\nAuthorizedKeysFile {key}.pub\n\
          StrictModes no\nPidFile none\nForceCommand tr a-z A-Z\n"
     );
-    // sshd insists on /run/sshd, which it gets in a mount namespace of its own.
+    // From OpenSSH 9.8 on, sshd has helper programs.
+    for (key, name) in [("SshdSessionPath", "session"), ("SshdAuthPath", "auth")] {
+        let helper = unpacked(&format!("usr/lib/openssh/sshd-{name}"));
+        if helper.exists() {
+            settings += &format!("{key} {}\n", helper.display());
+        }
+    }
+    // sshd insists on /run/sshd and a user, which it gets in a mount namespace of its own.
+    let users = "root:*:0:0::/:/bin/sh\nsshd:*:99:99::/run/sshd:/bin/false\n";
     let start = format!(
-        "mount -t tmpfs none /run; mkdir /run/sshd; exec /usr/sbin/sshd -De -f {}",
+        "mount -t tmpfs none /run; mkdir /run/sshd; mount --bind {} /etc/passwd; exec {} -De -f {}",
+        site.write("passwd", users),
+        unpacked("usr/sbin/sshd").display(),
         site.write("sshd_config", &settings)
     );
     let _sshd = site.server.spawn(

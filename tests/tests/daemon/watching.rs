@@ -3,7 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 
 use serde_json::Value;
-use thintcp_tests::{Site, eventually};
+use thintcp_tests::{Site, eventually, unpacked};
 
 use crate::*;
 
@@ -13,15 +13,17 @@ fn metrics_pass_promtool_and_health_fails_in_a_drain() {
     let site = Site::wired();
     let backend = site.listen("0.0.0.0:7000");
     let daemon = site.daemon(&format!("{STEERED} --copies 2 --metrics 127.0.0.1:9178"));
+    let promtool = unpacked("usr/bin/promtool");
+    let lint = format!("metrics | {} check metrics", promtool.display());
     let get = |rest: &str| {
         site.server
             .run(&format!("{CURL} http://127.0.0.1:9178/{rest}"))
     };
-    get("metrics | promtool check metrics");
+    get(&lint);
 
     let pair = site.join(PUBLIC, &backend);
     pair.talk();
-    get("metrics | promtool check metrics");
+    get(&lint);
     let page = get("metrics");
     assert_says(
         &page,

@@ -1,0 +1,50 @@
+//! A wrong command line gets one message that says what would be right.
+
+use std::path::Path;
+use std::process::Command;
+
+#[track_caller]
+fn assert_refused(program: &str, flags: &str, expected: &str) {
+    let program = Path::new(env!("CARGO_BIN_EXE_thintcp")).with_file_name(program);
+    let output = Command::new(program)
+        .args(flags.split_whitespace())
+        .output()
+        .unwrap();
+    let said = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        matches!(output.status.code(), Some(1 | 2)),
+        "{flags}: {said}"
+    );
+    assert!(said.contains(expected), "{flags}: {said}");
+    assert_eq!(said.matches("error:").count(), 1, "{flags}: {said}");
+}
+
+#[test]
+fn the_daemon_names_a_wrong_flag() {
+    for (flags, expected) in [
+        ("", "--backend 127.0.0.1:7000"),
+        ("--backend 7000", "game.internal:7000"),
+        ("--bakend x:1", "--backend"),
+        ("--cc fast", "westwood"),
+        ("--proxy-protocol v3", "v1, v2"),
+        ("--tun a/b", "1 to 15 letters"),
+        ("--drain-timeout 5", "5s"),
+        ("--config /nonexistent.toml", "/nonexistent.toml"),
+    ] {
+        let flags = format!("--check {flags}");
+        assert_refused("thintcp-tun", &flags, expected);
+    }
+}
+
+#[test]
+fn the_tools_name_a_wrong_flag() {
+    for (flags, expected) in [
+        ("demo --profile quake", "bzflag"),
+        ("demo --loss 100%", "below 100%"),
+        ("demo --players 0", "1..=10000"),
+        ("gen --profile wow", "--listen"),
+        ("link --left /nonexistent --right b", "ip netns add"),
+    ] {
+        assert_refused("thintcp", flags, expected);
+    }
+}

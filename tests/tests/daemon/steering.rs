@@ -139,19 +139,22 @@ fn the_host_does_not_become_a_router() {
 #[test]
 #[ignore = "needs root"]
 fn two_hosts_share_an_address_behind_a_multipath_route() {
-    let (site, second) = (Site::wired(), Host::new());
-    veth(
-        "wan1",
-        (&second, "10.77.1.1/24"),
-        (&site.players, "10.77.1.2/24"),
+    let (site, second, players) = (Site::wired(), Host::new(), Host::new());
+    let router = &site.players;
+    for (host, name, net) in [(&second, "wan1", "10.77.1"), (&players, "wan2", "10.77.2")] {
+        veth(
+            name,
+            (host, &format!("{net}.1/24")),
+            (router, &format!("{net}.2/24")),
+        );
+        host.run(&format!("ip route add default via {net}.2"));
+    }
+    router.run(
+        "sysctl -w net.ipv4.ip_forward=1 net.ipv4.fib_multipath_hash_policy=1
+         ip route add 203.0.113.7 nexthop via 10.77.0.1 nexthop via 10.77.1.1",
     );
-    second.run("ip route add default via 10.77.1.2");
-    site.players
-        .set_sysctl("net/ipv4/fib_multipath_hash_policy", "1");
-    site.players.run(
-        "ip addr add 198.51.100.1/32 dev lo
-         ip route add 203.0.113.7 src 198.51.100.1 nexthop via 10.77.0.1 nexthop via 10.77.1.1",
-    );
+    // Unlike a cable, veth passes on a socket's own flow hash, which must then not change.
+    players.set_sysctl("net/core/txrehash", "0");
 
     let running = [&site.server, &second].map(|host| {
         host.run("ip addr add 203.0.113.7/32 dev lo");
@@ -160,7 +163,7 @@ fn two_hosts_share_an_address_behind_a_multipath_route() {
         (site.launch(host, STEERED).ready(), game)
     });
     site.tool(
-        &site.players,
+        &players,
         "gen --connect 203.0.113.7:7000 --connections 40 --bulk 20kB",
     )
     .succeed();

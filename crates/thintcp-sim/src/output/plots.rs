@@ -246,12 +246,12 @@ fn window(label: &str, trace: &FlowTrace) -> Chart {
     );
     chart.add(
         "congestion window",
-        Style::Line,
+        Style::Steps,
         &kilobytes(trace.window.points()),
     );
     chart.add(
         "slow-start threshold",
-        Style::Line,
+        Style::Band,
         &kilobytes(trace.threshold.points()),
     );
     chart
@@ -306,7 +306,7 @@ fn queues(label: &str, run: &Run) -> Option<Chart> {
     for (link, history) in links.iter().take(MAX_TIMELINES) {
         chart.add(
             format!("{} → {}", link.from, link.to),
-            Style::Line,
+            Style::Steps,
             &history.points(),
         );
     }

@@ -111,23 +111,33 @@ fn payload(results: &Results<'_>, finding: &mut Finding) {
         .iter()
         .all(|&rtt| gaps.iter().all(|&gap| follows_formula(rtt, gap)));
     finding.claim(
-        "the payload is the size times ⌈RTT / gap⌉, within 5%",
+        "the payload is the size times ⌈RTT / gap⌉ within 5%, or one write more where a write ties with an ACK",
         holds,
     );
 
-    let remaining = ["90ms", "140ms", "180ms", "250ms", "300ms"].map(|gap| {
-        let resent = |mode| results.all(&["100ms", gap, mode], "retransmitted_percent");
-        resent("rdb") / resent("off")
-    });
+    let sparse = ["90ms", "140ms", "180ms", "250ms", "300ms"];
+    let figures = |mode, key| sparse.map(|gap| results.all(&["100ms", gap, mode], key));
+    let [tcp, rdb] = ["off", "rdb"].map(|mode| figures(mode, "retransmitted_percent"));
     finding.compare(
-        "retransmissions, RDB over TCP; gaps of 90, 140, 180, 250, 300 ms",
+        "% resent by TCP; gaps of 90, 140, 180, 250, 300 ms",
         &[],
-        &remaining,
+        &tcp,
     );
-    let (below, above) = remaining.split_at(3);
-    let holds = below.iter().all(|&share| share < 0.25) && above.iter().all(|&share| share > 0.75);
+    finding.compare("% resent with RDB", &[], &rdb);
+    let saves = (0..3).all(|gap| rdb[gap] < tcp[gap] / 10.0);
     finding.claim(
-        "RDB saves most retransmissions at gaps below RTO − RTT, 200 ms, and few above",
-        holds,
+        "at gaps below RTO − RTT, 200 ms, RDB ends over nine in ten retransmissions",
+        saves,
+    );
+
+    let [tcp, rdb] = ["off", "rdb"].map(|mode| figures(mode, "timeouts"));
+    finding.compare(
+        "timeouts, RDB over TCP; gaps of 250, 300 ms",
+        &[],
+        &[rdb[3] / tcp[3], rdb[4] / tcp[4]],
+    );
+    finding.claim(
+        "above that, it prevents under a quarter of the timeouts",
+        (3..5).all(|gap| rdb[gap] > 0.75 * tcp[gap]),
     );
 }

@@ -104,6 +104,15 @@ impl Finding {
         });
     }
 
+    /// A claim that is known to fail here, for the reason given.
+    pub(super) fn doubt(&mut self, effect: &'static str, holds: bool, cause: &'static str) {
+        self.claims.push(Claim {
+            effect,
+            holds,
+            cause: (!holds).then_some(cause),
+        });
+    }
+
     /// The comparisons, under the experiment's title.
     pub fn table(&self) -> Table {
         let title = format!("{}: {} ({})", self.paper, self.title, self.name);

@@ -53,8 +53,15 @@ const MEAN_DELAY: Plot = Plot {
     unit: "ms",
 };
 const CASES: [&str; 3] = ["stock", "no backoff", "all three"];
+const LINUX_VEGAS: &str = "vegas:early-retransmit=0";
 const CONTROLLERS: [&str; 7] = [
-    "hybla", "westwood", "scalable", "htcp", "bic", "reno", "vegas",
+    "hybla",
+    "westwood",
+    "scalable",
+    "htcp",
+    "bic",
+    "reno",
+    LINUX_VEGAS,
 ];
 
 fn thin(results: &Results<'_>, finding: &mut Finding) {
@@ -143,17 +150,18 @@ fn bulk(results: &Results<'_>, finding: &mut Finding) {
         ("100ms", [643.0, 510.0, 449.0, 325.0, 302.0, 300.0, 223.0]),
         ("200ms", [411.0, 250.0, 221.0, 223.0, 157.0, 148.0, 111.0]),
     ];
+    let mut order = "Hybla, Westwood, Scalable, H-TCP, BIC, Reno, Vegas";
     let [short, long] = paper.map(|(rtt, theirs)| {
         let ours = CONTROLLERS
             .map(|cc| results.all(&[rtt, cc], "goodput_mbit") * THOUSANDS_OF_PACKETS_PER_MBIT);
         finding.compare(
-            format!("thousands of packets in 30 min, RTT {rtt}"),
+            format!("RTT {rtt}: thousands of packets in 30 min; {order}"),
             &theirs,
             &ours,
         );
+        order = "the same";
         ours
     });
-    finding.title += &format!("; in the order {}", CONTROLLERS.join(", "));
 
     let leads = |[hybla, others @ ..]: [f64; 7]| others.iter().all(|&other| hybla > other);
     let over_reno = |[hybla, .., reno, _]: [f64; 7]| hybla / reno;

@@ -85,7 +85,7 @@ pub(crate) struct FlowTrace {
     pub(crate) window: Series,
     pub(crate) threshold: Series,
     pub(crate) marks: VecDeque<Mark>,
-    last_window: Option<(u64, Option<u64>)>,
+    pub(crate) last_window: Option<(u64, Option<u64>)>,
     /// The sequence number of the stream's first byte.
     origin: Option<u32>,
     highest_sent: u64,
@@ -127,7 +127,7 @@ impl FlowTrace {
             }
             _ => {}
         }
-        // Sampling at every event draws a window that stays put as the step that it is.
+        // Sampling at every event carries a window that stays put to the end of the plot.
         if let Some((window, threshold)) = self.last_window {
             self.window.push(at, window as f64);
             if let Some(threshold) = threshold {

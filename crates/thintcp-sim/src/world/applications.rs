@@ -153,6 +153,9 @@ impl<'a> World<'a> {
         };
         host.adopt(id, flow, Side::Sender);
         self.flows[flow].connection.ids[Side::Sender as usize] = Some(id);
+        if let (Some(trace), Ok(info)) = (&mut self.flows[flow].trace, host.endpoint.info(id)) {
+            trace.last_window = Some((info.cwnd, info.ssthresh));
+        }
         self.begin_writing(flow, Side::Sender);
         self.read(flow, Side::Sender, id);
     }

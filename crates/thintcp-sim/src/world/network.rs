@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use fastrand::Rng;
-use thintcp_core::{Checksum, Instant};
+use thintcp_core::{Checksum, Instant, Trace};
 use thintcp_link::{Dropped, Link, LinkConfig, LinkStats, Summary};
 
 use super::address::Address;
@@ -59,20 +59,26 @@ impl Wire {
         self.tally
     }
 
-    fn send(&mut self, now: Instant, packet: Vec<u8>) -> Option<Vec<u8>> {
+    fn sample_queue(&mut self, now: Instant) -> u64 {
         let waiting = self.link.queue_len(now) as u64;
+        if let Some(history) = &mut self.tally.history {
+            history.push(now, waiting as f64);
+        }
+        waiting
+    }
+
+    fn send(&mut self, now: Instant, packet: Vec<u8>) -> Option<Vec<u8>> {
+        let waiting = self.sample_queue(now);
         if self.baseline.is_some() {
             self.tally.queue_sum += waiting;
             self.tally.queue_max = self.tally.queue_max.max(waiting);
-        }
-        if let Some(history) = &mut self.tally.history {
-            history.push(now, waiting as f64);
         }
         self.link.send(now, packet)
     }
 
     fn receive(&mut self, now: Instant) -> Option<Vec<u8>> {
         let packet = self.link.receive(now)?;
+        self.sample_queue(now);
         if self.baseline.is_some() {
             self.tally.delivered_bytes += packet.len() as u64;
         }
@@ -124,7 +130,7 @@ impl World<'_> {
     }
 
     fn take_observations(&mut self, node: Node) {
-        let host = &self.hosts[node];
+        let host = &mut self.hosts[node];
         host.swap_observed(&mut self.observed);
         for (at, id, observed) in self.observed.drain(..) {
             if let Some((flow, Side::Sender)) = host.owner(id) {
@@ -135,6 +141,11 @@ impl World<'_> {
                     &self.measured,
                     &mut self.tallies[flow.group],
                 );
+                if matches!(observed, Trace::Acked { .. }) {
+                    flow.connection
+                        .stream(Side::Sender)
+                        .top_up(self.now, &mut host.endpoint, id);
+                }
                 if let Some(trace) = flow
                     .trace
                     .as_mut()

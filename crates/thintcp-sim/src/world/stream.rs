@@ -86,6 +86,14 @@ impl Stream {
         true
     }
 
+    /// Keeps a transfer's send buffer full. Waiting until TCP reports room would
+    /// send a burst each time, which is the application's doing and not TCP's.
+    pub(super) fn top_up(&mut self, now: Instant, endpoint: &mut Endpoint, id: ConnectionId) {
+        if self.schedule.is_none() {
+            self.flush(now, endpoint, id);
+        }
+    }
+
     /// Notes that the far end has read `bytes` more.
     pub(super) fn deliver(
         &mut self,

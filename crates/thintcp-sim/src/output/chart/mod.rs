@@ -38,6 +38,8 @@ pub enum Style {
     Line,
     /// A line that holds each value until the next.
     Steps,
+    /// Broad, pale steps, which stay visible under another line.
+    Band,
     /// A line with a dot and a whisker at each point.
     Curve,
     /// A bar with a whisker at each category, beside those of other series.
@@ -165,7 +167,11 @@ impl Chart {
             .axis_desc_style((FONT, 16))
             .bold_line_style(RGBColor(0xe4, 0xe4, 0xe4))
             .draw()?;
-        (0..self.series.len()).try_for_each(|index| self.draw_series(chart.plotting_area(), index))
+        let mut order: Vec<usize> = (0..self.series.len()).collect();
+        order.sort_by_key(|&index| self.series[index].style != Style::Band);
+        order
+            .into_iter()
+            .try_for_each(|index| self.draw_series(chart.plotting_area(), index))
     }
 
     fn draw_series(&self, plot: &Plot<'_>, index: usize) -> Drawn {
@@ -192,18 +198,23 @@ impl Chart {
                     colour.stroke_width(width),
                 ))?;
             }
-            Style::Steps => {
+            Style::Steps | Style::Band => {
+                let pen = if style == Style::Band {
+                    colour.mix(0.6).stroke_width(5)
+                } else {
+                    colour.into()
+                };
                 let corners = centres()
                     .zip(centres().skip(1))
                     .flat_map(|(from, to)| [from, (to.0, from.1), to]);
-                plot.draw(&PathElement::new(corners.collect::<Vec<_>>(), colour))?;
+                plot.draw(&PathElement::new(corners.collect::<Vec<_>>(), pen))?;
             }
             Style::Bars | Style::Spans | Style::Crosses => {}
         }
         for &(x, y, reach) in points {
             let (centre, interval) = (at(x, y), [at(x, y - reach), at(x, y + reach)]);
             match style {
-                Style::Line | Style::Steps => {}
+                Style::Line | Style::Steps | Style::Band => {}
                 Style::Curve => {
                     plot.draw(&PathElement::new(interval, colour))?;
                     plot.draw(&Circle::new(centre, 3, colour.filled()))?;

@@ -7,6 +7,8 @@
 //! | [`RawSocket`] | An address of its own on an Ethernet interface | `CAP_NET_RAW` |
 //! | [`Smoltcp`] | A driver written for smoltcp | |
 //! | [`memory::pair`] | Tests under delay and loss | |
+//!
+//! A device of your own implements [`Device`]. If it carries frames, [`Ethernet`] does ARP and NDP for it.
 
 mod error;
 mod ethernet;
@@ -27,6 +29,7 @@ pub use thintcp_core::{Checksum, Instant, Offload};
 
 pub use crate::clock::Clock;
 pub use error::{OpenError, OpenErrorKind};
+pub use ethernet::{Ethernet, Frame};
 pub use phy::{Smoltcp, SmoltcpBuilder};
 pub use raw::{RawSocket, RawSocketBuilder};
 pub use tap::{Tap, TapBuilder};

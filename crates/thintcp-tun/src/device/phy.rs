@@ -167,7 +167,7 @@ impl SmoltcpBuilder {
 
         let ethernet = if capabilities.medium == Medium::Ethernet {
             let mac = self.mac.map_or_else(ethernet::random_mac, Ok)?;
-            Some(Ethernet::new(mac, self.routes))
+            Some(Ethernet::with_routes(mac, self.routes))
         } else if capabilities.medium == Medium::Ip {
             None
         } else {

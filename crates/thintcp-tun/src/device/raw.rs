@@ -283,7 +283,7 @@ fn open(link: &Interface, mut routes: Routes) -> io::Result<RawSocket> {
         socket,
         sender: Sender(sender),
         receiver,
-        ethernet: Ethernet::new(mac, routes),
+        ethernet: Ethernet::with_routes(mac, routes),
         memberships: None,
         next_down_check: None,
     })

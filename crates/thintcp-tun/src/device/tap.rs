@@ -161,7 +161,7 @@ impl TapBuilder {
             fd,
             name,
             mtu,
-            ethernet: Ethernet::new(mac, self.routes),
+            ethernet: Ethernet::with_routes(mac, self.routes),
             buffer: vec![0; ethernet::HEADER_LEN + MAX_PACKET_LEN].into(),
         })
     }

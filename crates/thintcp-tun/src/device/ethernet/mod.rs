@@ -6,9 +6,9 @@ mod neighbors;
 mod tests;
 
 use std::collections::VecDeque;
-use std::io;
 use std::net::{IpAddr, Ipv6Addr};
 use std::time::Duration;
+use std::{fmt, io};
 
 use ipnet::IpNet;
 use smoltcp::wire::{EthernetAddress as Mac, EthernetFrame, EthernetProtocol};
@@ -41,12 +41,16 @@ impl Routes {
     }
 }
 
-/// A frame for the wire.
-#[derive(Clone, Copy)]
-pub(super) struct Frame<'a> {
-    pub(super) header: [u8; HEADER_LEN],
-    pub(super) payload: &'a [u8],
-    pub(super) offload: Option<Offload>,
+/// A frame that an [`Ethernet`] wants on the wire.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Frame<'a> {
+    /// The destination, the source and the EtherType.
+    pub header: [u8; HEADER_LEN],
+    /// What follows the header. It is not padded.
+    pub payload: &'a [u8],
+    /// What is left to finish in the payload, as [`Outgoing::offload`] said.
+    pub offload: Option<Offload>,
 }
 
 impl Frame<'_> {
@@ -70,8 +74,26 @@ struct Waiting {
     packet: Held,
 }
 
-/// One station on an Ethernet.
-pub(super) struct Ethernet {
+/// One station on an Ethernet, for a [`Device`](super::Device) that carries frames.
+///
+/// It frames IP packets, finds their next hop with ARP and NDP, and answers for its
+/// own addresses. It does no I/O and needs no timer.
+///
+/// ```
+/// use thintcp_tun::device::{Ethernet, Frame, Instant};
+///
+/// let mut station = Ethernet::new([2, 0, 0, 0, 0, 1]).gateway("10.0.0.1".parse()?);
+/// station.claim(&["10.0.0.2".parse()?]);
+///
+/// let mut wire = Vec::new();
+/// station.flush(|frame: Frame<'_>| Ok(wire.push([&frame.header, frame.payload].concat())));
+/// assert_eq!(wire[0][12..14], [0x08, 0x06], "it announces itself by ARP");
+///
+/// let mut neighbor = Ethernet::new([2, 0, 0, 0, 0, 2]);
+/// assert_eq!(neighbor.receive(Instant::ZERO, &wire[0]), None, "that is no IP packet");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Ethernet {
     mac: Mac,
     addresses: Vec<IpAddr>,
     routes: Routes,
@@ -81,7 +103,27 @@ pub(super) struct Ethernet {
 }
 
 impl Ethernet {
-    pub(super) fn new(mac: [u8; 6], routes: Routes) -> Self {
+    /// A station with this MAC address, to which every destination is on the link.
+    pub fn new(mac: [u8; 6]) -> Self {
+        Self::with_routes(mac, Routes::default())
+    }
+
+    /// Adds a prefix that is reached without a gateway.
+    #[must_use]
+    pub fn network(mut self, network: IpNet) -> Self {
+        self.routes.networks.push(network);
+        self
+    }
+
+    /// Names the router for its address family.
+    #[must_use]
+    pub fn gateway(mut self, gateway: IpAddr) -> Self {
+        self.routes.gateways.push(gateway);
+        self.neighbors = Neighbors::new(&self.routes.gateways);
+        self
+    }
+
+    pub(super) fn with_routes(mac: [u8; 6], routes: Routes) -> Self {
         Self {
             mac: Mac(mac),
             addresses: Vec::new(),
@@ -94,7 +136,7 @@ impl Ethernet {
 
     /// Answers for `addresses` from now on, and tells the link about the new ones,
     /// which neighbours may remember under another MAC address.
-    pub(super) fn claim(&mut self, addresses: &[IpAddr]) {
+    pub fn claim(&mut self, addresses: &[IpAddr]) {
         let known = std::mem::replace(&mut self.addresses, addresses.to_vec());
         for &address in addresses.iter().filter(|address| !known.contains(address)) {
             self.outbox
@@ -103,7 +145,7 @@ impl Ethernet {
     }
 
     /// Returns the frame's IP packet if it is for us. Call [`flush`](Self::flush) afterwards.
-    pub(super) fn receive<'a>(&mut self, now: Instant, frame: &'a [u8]) -> Option<&'a [u8]> {
+    pub fn receive<'a>(&mut self, now: Instant, frame: &'a [u8]) -> Option<&'a [u8]> {
         let frame = EthernetFrame::new_checked(frame).ok()?;
         let for_us = frame.dst_addr() == self.mac;
         // A bridge in hairpin mode sends our own broadcasts back.
@@ -122,7 +164,7 @@ impl Ethernet {
     }
 
     /// Writes `packet`, or keeps it while its next hop is asked for.
-    pub(super) fn send(
+    pub fn send(
         &mut self,
         now: Instant,
         packet: Outgoing<'_>,
@@ -159,7 +201,7 @@ impl Ethernet {
     }
 
     /// Writes the answers, and the packets whose next hop has been found.
-    pub(super) fn flush(&mut self, mut write: impl FnMut(Frame<'_>) -> io::Result<()>) {
+    pub fn flush(&mut self, mut write: impl FnMut(Frame<'_>) -> io::Result<()>) {
         for (mac, held) in std::mem::take(&mut self.outbox) {
             // The same as a loss on the wire: whoever needs the frame asks again.
             let _ = write(self.frame(mac, held.protocol, &held.payload, held.offload));
@@ -215,6 +257,15 @@ impl Ethernet {
             payload,
             offload,
         }
+    }
+}
+
+impl fmt::Debug for Ethernet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Ethernet")
+            .field("mac", &self.mac)
+            .field("addresses", &self.addresses)
+            .finish_non_exhaustive()
     }
 }
 

@@ -18,11 +18,10 @@ fn at(seconds: u64) -> Instant {
 }
 
 fn station(id: u8, address: &str, gateway: &str) -> Ethernet {
-    let routes = Routes {
-        networks: vec!["10.0.0.0/8".parse().unwrap(), "fd00::/64".parse().unwrap()],
-        gateways: vec![ip(gateway)],
-    };
-    let mut station = Ethernet::new([2, 0, 0, 0, 0, id], routes);
+    let mut station = Ethernet::new([2, 0, 0, 0, 0, id])
+        .network("10.0.0.0/8".parse().unwrap())
+        .network("fd00::/64".parse().unwrap())
+        .gateway(ip(gateway));
     station.claim(&[ip(address)]);
     assert_eq!(flush(&mut station).len(), 1, "it announces itself");
     station
@@ -101,7 +100,7 @@ fn an_announcement_moves_a_known_address() {
     for [near, other, _] in FAMILIES {
         let (mut a, mut b) = (station(1, near, other), station(2, other, near));
         resolve(&mut a, &mut b, at(0), ip(other));
-        let mut successor = Ethernet::new([2, 0, 0, 0, 0, 3], Routes::default());
+        let mut successor = Ethernet::new([2, 0, 0, 0, 0, 3]);
         successor.claim(&[ip(other)]);
         assert!(hear(&mut a, at(1), &flush(&mut successor)).is_empty());
         let frames = send(&mut a, at(1), ip(other));

@@ -84,6 +84,14 @@ impl Source {
         }
     }
 
+    /// The line on which `span` starts.
+    fn line_at(&self, span: Option<Range<usize>>) -> &str {
+        let before = span.and_then(|span| self.text.get(..span.start));
+        let start = before.map(|before| before.rfind('\n').map_or(0, |at| at + 1));
+        let line = start.and_then(|start| self.text[start..].lines().next());
+        line.unwrap_or_default()
+    }
+
     /// Rewords an error that `toml` found in this text.
     pub fn explain(&self, error: &toml::de::Error) -> FileError {
         let message = error.message();
@@ -108,9 +116,25 @@ impl Source {
         } else if message.starts_with("duplicate key") {
             (message.into(), "keep only one of the two".into())
         } else {
-            (message.into(), "correct this line; names and values with units go in straight quotes, as in \"130ms\"".into())
+            explain_syntax(message, self.line_at(error.span()))
         };
         self.error(error.span(), problem, remedy)
+    }
+}
+
+/// Text pasted from a web page brings marks that are hard to see, or to suspect.
+fn explain_syntax(message: &str, line: &str) -> (String, String) {
+    let is_odd = |c: &char| !c.is_ascii() && c.is_whitespace();
+    if let Some(space) = line.chars().find(is_odd) {
+        let code = u32::from(space);
+        let problem = format!("this line has a special space, U+{code:04X}");
+        (problem, "type an ordinary space in its place".into())
+    } else if line.trim_start().starts_with("```") {
+        let problem = "this line is a Markdown code fence";
+        (problem.into(), "remove the lines with ```".into())
+    } else {
+        let quotes = "names and values with units go in straight quotes, as in \"130ms\"";
+        (message.into(), format!("correct this line; {quotes}"))
     }
 }
 
@@ -219,6 +243,12 @@ mod tests {
         for (text, message) in cases {
             assert_eq!(parse(text).unwrap_err(), message);
         }
-        assert!(parse("delay = 130ms").unwrap_err().contains("quotes"));
+        for (text, cause) in [
+            ("delay = 130ms", "quotes"),
+            ("loss = 0\ndelay =\u{a0}'1s'", "U+00A0"),
+            ("```toml\nloss = 0", "code fence"),
+        ] {
+            assert!(parse(text).unwrap_err().contains(cause), "{text}");
+        }
     }
 }

@@ -4,7 +4,6 @@ use std::net::TcpListener;
 
 use thintcp_tests::{Host, Site, unpacked, veth};
 
-use crate::steering::settings;
 use crate::*;
 
 #[test]

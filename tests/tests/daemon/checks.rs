@@ -2,7 +2,6 @@
 
 use thintcp_tests::{Process, Site, binary};
 
-use crate::steering::settings;
 use crate::*;
 
 fn check(site: &Site) -> Process {
@@ -147,4 +146,22 @@ fn ceten_without_an_error_rate_says_that_it_is_reno() {
             warns
         );
     }
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_daemon_with_file_capabilities_runs_only_the_systems_programs() {
+    let site = Site::wired();
+    let backend = site.listen("0.0.0.0:7000");
+    // A /dev/net of its own opens the driver to all, and is a place for the rest.
+    let script = format!(
+        "mount -t tmpfs none /dev/net; cd /dev/net; mknod -m 666 tun c 10 200
+         install {} daemon; setcap cap_net_admin=ep daemon; ln -s /bin/false nft
+         exec setpriv --reuid 65534 --regid 65534 --clear-groups \
+              env PATH=/dev/net THINTCP_RUN_DIR=/dev/net/run ./daemon {STEERED}",
+        binary("thintcp-tun").display()
+    );
+    let mut command = site.server.command("unshare");
+    let _daemon = Process::spawn(command.args(["--mount", "sh", "-ec", &script])).ready();
+    assert_eq!(site.join(PUBLIC, &backend).seen_as(), LOOPBACK);
 }

@@ -4,7 +4,6 @@ use std::os::unix::net::UnixDatagram;
 
 use thintcp_tests::{PATIENCE, Process, Site, binary, eventually};
 
-use crate::steering::settings;
 use crate::*;
 
 fn config(listeners: &[(u16, u16)]) -> String {

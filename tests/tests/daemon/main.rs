@@ -1,6 +1,7 @@
 //! The daemon and the tools, as an operator runs them.
 
 mod addresses;
+mod balancing;
 mod checks;
 mod lifecycle;
 mod limits;
@@ -13,6 +14,8 @@ mod watching;
 
 use std::io::{ErrorKind, Read};
 use std::net::TcpStream;
+
+use thintcp_tests::{Host, Site};
 
 const STEERED: &str = "--steer --backend 127.0.0.1:7000";
 /// Where players find the server's host, and a relay that is routed to.
@@ -31,7 +34,7 @@ fn assert_reset(mut stream: &TcpStream) {
 
 /// A connection that is turned away: at the handshake, or by a reset just after it.
 #[track_caller]
-fn assert_turned_away(site: &thintcp_tests::Site, address: &str) {
+fn assert_turned_away(site: &Site, address: &str) {
     match thintcp_tests::connect(&site.players, address) {
         Ok(stream) => assert_reset(&stream),
         Err(error) => assert!(
@@ -49,4 +52,13 @@ fn assert_says(text: &str, expected: &[&str]) {
     for words in expected {
         assert!(text.contains(words), "{words:?} is not in:\n{text}");
     }
+}
+
+/// Everything that the daemon may change on a host.
+fn settings(host: &Host) -> String {
+    host.run(
+        "nft list ruleset; ip -o link | cut -d: -f2; ip rule; ip -6 rule
+         ip route list table all | grep -v fe80:
+         grep . /proc/sys/net/ipv?/conf/*/*forwarding /proc/sys/net/ipv6/conf/*/accept_ra",
+    )
 }

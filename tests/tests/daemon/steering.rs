@@ -4,18 +4,9 @@ use std::net::{TcpStream, UdpSocket};
 use std::thread::sleep;
 use std::time::Duration;
 
-use thintcp_tests::{Host, PATIENCE, Site, binary, connect, eventually, veth};
+use thintcp_tests::{Host, PATIENCE, Site, accept, connect, eventually, veth};
 
 use crate::*;
-
-/// Everything that the daemon may change on a host.
-pub fn settings(host: &Host) -> String {
-    host.run(
-        "nft list ruleset; ip -o link | cut -d: -f2; ip rule; ip -6 rule
-         ip route list table all | grep -v fe80:
-         grep . /proc/sys/net/ipv?/conf/*/*forwarding /proc/sys/net/ipv6/conf/*/accept_ra",
-    )
-}
 
 #[test]
 #[ignore = "needs root"]
@@ -138,50 +129,23 @@ fn the_host_does_not_become_a_router() {
 
 #[test]
 #[ignore = "needs root"]
-fn two_hosts_share_an_address_behind_a_multipath_route() {
-    let (site, second, players) = (Site::wired(), Host::new(), Host::new());
-    let router = &site.players;
-    for (host, name, net) in [(&second, "wan1", "10.77.1"), (&players, "wan2", "10.77.2")] {
-        veth(
-            name,
-            (host, &format!("{net}.1/24")),
-            (router, &format!("{net}.2/24")),
-        );
-        host.run(&format!("ip route add default via {net}.2"));
-    }
-    router.run(
-        "sysctl -w net.ipv4.ip_forward=1 net.ipv4.fib_multipath_hash_policy=1
-         ip route add 203.0.113.7 nexthop via 10.77.0.1 nexthop via 10.77.1.1",
-    );
-    // Unlike a cable, veth passes on a socket's own flow hash, which must then not change.
-    players.set_sysctl("net/core/txrehash", "0");
+fn players_get_in_through_a_later_interface_and_after_forwarding_is_switched_off() {
+    let (site, tunnel) = (Site::wired(), Host::new());
+    let backend = site.listen("0.0.0.0:7000");
+    let mut daemon = site.daemon(STEERED);
 
-    let running = [&site.server, &second].map(|host| {
-        host.run("ip addr add 203.0.113.7/32 dev lo");
-        let game = host.spawn(binary("thintcp"), "gen --listen 127.0.0.1:7000 --bulk 20kB");
-        game.wait_for("Listening");
-        (site.launch(host, STEERED).ready(), game)
-    });
-    site.tool(
-        &players,
-        "gen --connect 203.0.113.7:7000 --connections 40 --bulk 20kB",
-    )
-    .succeed();
-
-    let closed = || {
-        running
-            .each_ref()
-            .map(|(daemon, _)| daemon.stderr().matches(" closed ").count())
-    };
-    eventually("all have closed", || closed().iter().sum::<usize>() == 40);
-    assert!(!closed().contains(&0), "{:?}", closed());
-    // Both call their device thin0, and each answers only in its own namespace.
-    assert_eq!(site.status().len(), 1);
-    assert_eq!(
-        site.tool(&second, "status --all")
-            .succeed()
-            .matches("thin0: pid")
-            .count(),
-        2
+    veth(
+        "vpn0",
+        (&site.server, "10.99.0.1/24"),
+        (&tunnel, "10.99.0.2/24"),
     );
+    let _player = connect(&tunnel, "10.99.0.1:7000").unwrap();
+    assert!(accept(&backend).peer_addr().unwrap().ip().is_loopback());
+
+    site.server.set_sysctl("net/ipv4/conf/wan0/forwarding", "0");
+    assert_eq!(site.join(PUBLIC, &backend).seen_as(), LOOPBACK);
+
+    daemon.signal("SIGINT");
+    daemon.stop();
+    assert!(!settings(&site.server).contains("forwarding:1"));
 }

@@ -4,7 +4,6 @@ use std::io::Write;
 
 use thintcp_tests::{Host, Process, Site, accept, binary};
 
-use crate::steering::settings;
 use crate::*;
 
 const SHORT_DEMO: &str =

@@ -31,8 +31,8 @@ pub(super) fn run(args: Args) -> Result {
     let mut daemons = args.ask()?;
     if daemons.is_empty() {
         return Err(Error::new("found no running daemon")
-            .cause("a daemon's socket is open only to its own user and to root")
-            .fix("run this with sudo; add --all if the daemon is in another network namespace"));
+            .cause("only those of your own user and network namespace are looked for")
+            .fix("use sudo for the service, --all for other namespaces, or --socket PATH"));
     }
     if !args.watch {
         return print(args.render(&daemons));
@@ -147,6 +147,10 @@ fn details(c: &Connection) -> String {
         c.retransmissions,
         c.lost,
         100.0 * c.loss
+    );
+    text.extend(
+        c.error_rate
+            .map(|rate| format!(" error_rate:{:.1}%", 100.0 * rate)),
     );
     text + &format!(
         " copies:{} repaired:{} redundant_bytes:{}\n",

@@ -4,105 +4,15 @@ use std::fmt::Display;
 use std::fs;
 
 use thintcp_tun::proto::DropReason;
-use thintcp_tun::relay::{self, Connection};
+use thintcp_tun::relay::{self, Connection, Stats};
 
 use super::Running;
 
 pub(super) fn render(daemon: &Running) -> Result<String, relay::Error> {
     let stats = daemon.relay.stats()?;
-    let (tcp, sum) = (&stats.tcp, &stats.tcp.totals);
+    let tcp = &stats.tcp;
     let mut page = Page::default();
-    for (name, help, value) in [
-        (
-            "connections",
-            "Connections being relayed",
-            stats.relayed as u64,
-        ),
-        (
-            "buffer_bytes",
-            "Memory that holds the connections' data",
-            tcp.buffer_memory as u64,
-        ),
-        (
-            "draining",
-            "1 once the daemon takes no more players",
-            daemon.is_draining().into(),
-        ),
-        (
-            "uptime_seconds",
-            "Time since the daemon started",
-            daemon.started.elapsed().as_secs(),
-        ),
-        (
-            "accepted_total",
-            "Connections that peers opened",
-            tcp.accepted,
-        ),
-        (
-            "dialled_total",
-            "Connections that client mode opened",
-            tcp.connected,
-        ),
-        (
-            "backend_failures_total",
-            "Failures to connect to a backend",
-            stats.backend_failures,
-        ),
-        (
-            "syn_cookies_total",
-            "Handshakes answered with a SYN cookie",
-            tcp.syn_cookies_sent,
-        ),
-        ("sent_packets_total", "Packets sent", sum.packets_sent),
-        (
-            "received_packets_total",
-            "Packets received",
-            sum.packets_received,
-        ),
-        (
-            "sent_data_packets_total",
-            "Packets sent with data",
-            sum.data_packets_sent,
-        ),
-        ("sent_bytes_total", "Bytes of new data sent", sum.bytes_sent),
-        (
-            "received_bytes_total",
-            "Bytes of new data received",
-            sum.bytes_received,
-        ),
-        (
-            "wire_bytes_total",
-            "Bytes sent, with headers and copies",
-            sum.wire_bytes_sent,
-        ),
-        (
-            "redundant_bytes_total",
-            "Bytes of data sent as copies",
-            sum.redundant_bytes,
-        ),
-        (
-            "bundles_total",
-            "Packets with copies in front of new data",
-            sum.bundles,
-        ),
-        ("repeats_total", "Packets with only copies", sum.repeats),
-        (
-            "losses_repaired_total",
-            "Losses that a copy repaired",
-            sum.losses_repaired,
-        ),
-        (
-            "withdrawals_total",
-            "Times that copies were stopped by congestion",
-            sum.withdrawals,
-        ),
-        (
-            "retransmissions_total",
-            "Packets sent again after a loss",
-            sum.retransmissions,
-        ),
-        ("timeouts_total", "Retransmission timeouts", sum.timeouts),
-    ] {
+    for (name, help, value) in plain(daemon, &stats) {
         page.metric(name, help).sample("", value);
     }
 
@@ -141,6 +51,35 @@ pub(super) fn render(daemon: &Running) -> Result<String, relay::Error> {
     )
     .by("stat", losses);
     Ok(page.text)
+}
+
+/// The name, description and value of each metric that has no labels.
+#[rustfmt::skip]
+fn plain(daemon: &Running, stats: &Stats) -> Vec<(&'static str, &'static str, u64)> {
+    let (tcp, sum) = (&stats.tcp, &stats.tcp.totals);
+    vec![
+        ("connections", "Connections being relayed", stats.relayed as u64),
+        ("buffer_bytes", "Memory that holds the connections' data", tcp.buffer_memory as u64),
+        ("draining", "1 once the daemon takes no more players", daemon.is_draining().into()),
+        ("uptime_seconds", "Time since the daemon started", daemon.started.elapsed().as_secs()),
+        ("accepted_total", "Connections that peers opened", tcp.accepted),
+        ("dialled_total", "Connections that client mode opened", tcp.connected),
+        ("backend_failures_total", "Failures to connect to a backend", stats.backend_failures),
+        ("syn_cookies_total", "Handshakes answered with a SYN cookie", tcp.syn_cookies_sent),
+        ("sent_packets_total", "Packets sent", sum.packets_sent),
+        ("received_packets_total", "Packets received", sum.packets_received),
+        ("sent_data_packets_total", "Packets sent with data", sum.data_packets_sent),
+        ("sent_bytes_total", "Bytes of new data sent", sum.bytes_sent),
+        ("received_bytes_total", "Bytes of new data received", sum.bytes_received),
+        ("wire_bytes_total", "Bytes sent, with headers and copies", sum.wire_bytes_sent),
+        ("redundant_bytes_total", "Bytes of data sent as copies", sum.redundant_bytes),
+        ("bundles_total", "Packets with copies in front of new data", sum.bundles),
+        ("repeats_total", "Packets with only copies", sum.repeats),
+        ("losses_repaired_total", "Losses that a copy repaired", sum.losses_repaired),
+        ("withdrawals_total", "Times that copies were stopped by congestion", sum.withdrawals),
+        ("retransmissions_total", "Packets sent again after a loss", sum.retransmissions),
+        ("timeouts_total", "Retransmission timeouts", sum.timeouts),
+    ]
 }
 
 /// The median, the 90th percentile and the largest; not numbers without connections.

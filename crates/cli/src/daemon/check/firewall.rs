@@ -6,7 +6,8 @@ use thintcp_tun::relay::Direction;
 
 use super::Findings;
 use super::Severity::{Fatal, Warning};
-use crate::daemon::firewall::{Fate, Firewall, Hook, Manager, Packet, Table, Verdict};
+use super::remedy::commands;
+use crate::daemon::firewall::{Fate, Firewall, Hook, Packet, Verdict};
 use crate::daemon::host::{Family, Survey};
 use crate::daemon::plan::Plan;
 use crate::daemon::site::Site;
@@ -16,13 +17,13 @@ use crate::error::Error;
 const LISTED_BANS: usize = 5;
 
 /// A connection that crosses the host, between the outside and the daemon's device.
-struct Crossing<'a> {
+pub(super) struct Crossing<'a> {
     firewall: &'a Firewall,
-    family: Family,
-    device: &'a str,
+    pub(super) family: Family,
+    pub(super) device: &'a str,
     uplinks: &'a [&'a str],
-    direction: Direction,
-    destination: SocketAddr,
+    pub(super) direction: Direction,
+    pub(super) destination: SocketAddr,
 }
 
 pub(super) fn check(plan: &Plan, site: &Site, survey: &Survey) -> Findings {
@@ -138,42 +139,6 @@ impl Crossing<'_> {
         Some((severity, error))
     }
 
-    fn allow(&self, table: &Table, chain: &str) -> String {
-        // The next daemon of an upgrade has another number.
-        let devices =
-            |wildcard: &str| match self.device.trim_end_matches(|c: char| c.is_ascii_digit()) {
-                "thin" => format!("thin{wildcard}"),
-                _ => self.device.to_owned(),
-            };
-        let (plus, star, port) = (devices("+"), devices("*"), self.destination.port());
-        let iptables = |program, place| {
-            ["-o", "-i"]
-                .map(|side| format!("{program} {place} {side} {plus} -j ACCEPT"))
-                .to_vec()
-        };
-        commands(match &table.manager {
-            Manager::Ufw => {
-                let side = if self.direction == Direction::Inbound {
-                    "out"
-                } else {
-                    "in"
-                };
-                vec![format!(
-                    "ufw route allow {side} on {plus} to any port {port} proto tcp"
-                )]
-            }
-            Manager::Docker { program } => iptables(program, "-I DOCKER-USER"),
-            Manager::Iptables { program } => iptables(program, "-I FORWARD"),
-            Manager::Nft { table } => ["oifname", "iifname"]
-                .map(|side| {
-                    nft(&format!(
-                        "insert rule {table} {chain} {side} \"{star}\" accept"
-                    ))
-                })
-                .to_vec(),
-        })
-    }
-
     /// Steered packets take the FORWARD chains in place of the INPUT chains.
     fn bypassed_rules(&self, uplink: &str) -> Option<Error> {
         let forwarded = self.first_packet(uplink);
@@ -192,76 +157,22 @@ impl Crossing<'_> {
                 .iter()
                 .take(LISTED_BANS)
                 .flat_map(|(table, source)| self.ban(table, source));
-            return Some(
-                Error::new(format!("steering would bypass INPUT bans on port {port}"))
-                    .cause(format!("{first} is banned in INPUT but not in FORWARD, where steered players pass ({} in all)", bans.len()))
-                    .fix(format!("ban them there too:\n{}", commands(mirrored.collect()))),
+            let cause = format!(
+                "{first} is banned in INPUT but not in FORWARD, where steered players pass ({} in all)",
+                bans.len()
             );
+            let fix = format!("ban them there too:\n{}", commands(mirrored.collect()));
+            let error = Error::new(format!("steering would bypass INPUT bans on port {port}"));
+            return Some(error.cause(cause).fix(fix));
         }
         let closed = self
             .firewall
             .obstacle(Hook::Input, direct)
             .filter(|_| self.obstacle(uplink).is_none())?;
-        Some(
-            Error::new(format!("steering would open port {port} to everyone"))
-                .cause(format!("chain {:?} restricts it in INPUT, which steered players do not pass", closed.chain.name))
-                .fix("open the port in INPUT too, or steer only those whom it admits, with --steer-from"),
-        )
+        let chain = &closed.chain.name;
+        let cause = format!("chain {chain:?} restricts it in INPUT, which steered players skip");
+        let fix = "open the port in INPUT too, or steer only those it admits, with --steer-from";
+        let error = Error::new(format!("steering would open port {port} to everyone"));
+        Some(error.cause(cause).fix(fix))
     }
-
-    fn ban(&self, table: &Table, source: &str) -> Vec<String> {
-        let (not, who) = source
-            .strip_prefix("!= ")
-            .map_or(("", source), |who| ("! ", who));
-        let iptables = |program: &str, chain: &str| {
-            let test = match who.strip_prefix('@') {
-                Some(set) => format!("-m set {not}--match-set {} src", quote(set)),
-                None if who.contains('-') => format!("-m iprange {not}--src-range {who}"),
-                None => format!("{not}-s {who}"),
-            };
-            vec![format!(
-                "{program} -I {chain} {test} -o {} -j DROP",
-                self.device.trim_end_matches(char::is_numeric).to_owned() + "+"
-            )]
-        };
-        match &table.manager {
-            Manager::Ufw if not.is_empty() && !who.contains(['@', '-']) => {
-                vec![format!("ufw route prepend deny from {who}")]
-            }
-            Manager::Ufw => iptables(self.family.pick("iptables", "ip6tables"), "FORWARD"),
-            Manager::Docker { program } => iptables(program, "DOCKER-USER"),
-            Manager::Iptables { program } => iptables(program, "FORWARD"),
-            Manager::Nft { table: name } => {
-                let chain = table
-                    .base_chain(Hook::Forward)
-                    .map_or("forward", |chain| &chain.name);
-                let create =
-                    format!("add chain {name} {chain} {{ type filter hook forward priority 0; }}");
-                let ip = self.family.pick("ip", "ip6");
-                let rule =
-                    format!("insert rule {name} {chain} ct status dnat {ip} saddr {source} drop");
-                let create = table.base_chain(Hook::Forward).is_none().then_some(create);
-                create
-                    .into_iter()
-                    .chain([rule])
-                    .map(|command| nft(&command))
-                    .collect()
-            }
-        }
-    }
-}
-
-fn nft(command: &str) -> String {
-    format!("nft {}", quote(command))
-}
-
-fn quote(text: &str) -> String {
-    shlex::try_quote(text).unwrap_or_default().into_owned()
-}
-
-fn commands(lines: Vec<String>) -> String {
-    lines
-        .iter()
-        .map(|line| format!("  sudo {line}\n"))
-        .collect()
 }

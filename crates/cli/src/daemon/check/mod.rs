@@ -2,6 +2,7 @@
 
 mod backend;
 mod firewall;
+mod remedy;
 mod system;
 
 use super::host::Survey;
@@ -49,8 +50,9 @@ fn run(
     checks
 }
 
+/// The occasion of the checks.
 #[derive(Clone, Copy, PartialEq)]
-enum Stage {
+pub(super) enum Stage {
     Check,
     Start,
     Reload,
@@ -61,14 +63,9 @@ pub(super) fn admit(
     plan: &mut Plan,
     site: &Site,
     survey: &Survey,
-    at_start: bool,
+    stage: Stage,
     log: &Log,
 ) -> Result {
-    let stage = if at_start {
-        Stage::Start
-    } else {
-        Stage::Reload
-    };
     let checks = run(plan, site, survey, stage);
     let findings: Vec<_> = checks.iter().flat_map(|(_, findings)| findings).collect();
     if let Some((_, error)) = findings
@@ -115,7 +112,8 @@ pub(super) fn report(plan: &Plan, site: &Site, survey: &Survey) -> Result {
                 Severity::Warning => "warning",
                 Severity::Fatal => "error",
             };
-            text += &format!("{label:<8} {finding}\n");
+            text += &format!("{label:<8} {finding}").replace('\n', "\n       ");
+            text += "\n";
         }
     }
     print(text)?;

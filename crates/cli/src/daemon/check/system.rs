@@ -4,7 +4,7 @@ use std::fs::OpenOptions;
 use std::io;
 
 use rustix::thread::{CapabilitySet, capabilities};
-use thintcp_tun::relay::Direction;
+use thintcp_tun::relay::{Direction, Route};
 
 use super::Findings;
 use super::Severity::{Fatal, Note};
@@ -153,6 +153,16 @@ pub(super) fn settings(plan: &mut Plan) -> Findings {
             .fix("raise the hard limit: `ulimit -Hn` as root, or LimitNOFILE= in the unit");
         findings.push((Note, error));
     }
+    let anonymous = |route: &&Route| !route.transparent && route.proxy_protocol.is_none();
+    findings.extend(plan.steered().find(anonymous).map(|route| {
+        let port = route.listen.port();
+        let error = Error::new(format!(
+            "the server on port {port} cannot tell players apart"
+        ))
+        .cause("they all come from this host's address, so a ban in the game hits everyone")
+        .fix("add --transparent");
+        (Note, error)
+    }));
     let mut settings = plan.routes.iter().map(|route| &route.tcp);
     let blind = settings.find(|tcp| {
         tcp.congestion.needs_error_rate() && tcp.error_rate.is_none() && !tcp.ceten_signalling

@@ -9,7 +9,7 @@ pub(super) mod tool;
 
 use std::net::IpAddr;
 
-use nix::net::if_::if_nametoindex;
+use nix::net::if_::{if_nameindex, if_nametoindex};
 use serde::{Deserialize, Serialize};
 
 use self::change::Change;
@@ -99,6 +99,22 @@ impl Host {
             self.table = table;
         }
         Ok(())
+    }
+
+    /// An interface that should forward and does not, as one that has just appeared.
+    pub(super) fn closed_interface(&self, plan: &Plan) -> Option<String> {
+        let families = plan.forwarded_families();
+        let interfaces = (!families.is_empty()).then(if_nameindex)?.ok()?;
+        let mut names = interfaces
+            .iter()
+            .filter_map(|found| found.name().to_str().ok());
+        let is_closed = |name: &&str| {
+            let closed = |&family| {
+                Change::Forward(family, (*name).to_owned()).is_needed() && !forwards(family, name)
+            };
+            *name != "lo" && families.iter().any(closed)
+        };
+        names.find(is_closed).map(str::to_owned)
     }
 
     /// Steers new players on these ports from the moment that it returns.

@@ -1,17 +1,30 @@
 //! Runs `ip`, `nft` and their like.
 
+use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 use std::{env, io};
 
+use rustix::process::{DumpableBehavior, dumpable_behavior};
 use rustix::thread::{self, CapabilitySet};
 
 use crate::error::{Error, Result};
 
+const SYSTEM_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
 /// Whether `program` is on the search path.
 pub(crate) fn exists(program: &str) -> bool {
-    let path = env::var_os("PATH").unwrap_or_default();
-    env::split_paths(&path).any(|directory| directory.join(program).is_file())
+    env::split_paths(&search_path()).any(|directory| directory.join(program).is_file())
+}
+
+fn search_path() -> OsString {
+    let own = env::var_os("PATH").filter(|_| !has_file_privilege());
+    own.unwrap_or_else(|| SYSTEM_PATH.into())
+}
+
+/// Whether `setcap` gave this process more than its user has. The kernel then forbids dumps.
+fn has_file_privilege() -> bool {
+    dumpable_behavior() != Ok(DumpableBehavior::Dumpable)
 }
 
 /// Runs a program that must succeed, and returns its output.
@@ -33,6 +46,10 @@ pub(super) fn command(program: &str) -> Command {
     // children. It fails when there is nothing to pass on, which the checks report.
     let _ = pass_on_privilege();
     let mut command = Command::new(program);
+    if has_file_privilege() {
+        // The user must not choose what runs with that privilege.
+        command.env_clear().env("PATH", SYSTEM_PATH);
+    }
     // Ctrl-C reaches a whole process group, and must only start the daemon's drain.
     command.process_group(0).env("LC_ALL", "C");
     command

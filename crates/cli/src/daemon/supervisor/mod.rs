@@ -1,4 +1,7 @@
-//! The daemon's life: start-up, the lease, reloads, and the drain.
+//! The daemon's life: start-up, the lease, and the drain.
+
+mod handover;
+mod reload;
 
 use std::net::SocketAddr;
 use std::ops::ControlFlow::{self, Break, Continue};
@@ -15,14 +18,15 @@ use signal_hook::iterator::Signals;
 use thintcp_tun::relay::{self, Event, Relay, Stats};
 
 use super::capture::Capture;
-use super::config::{Args, Config, HostPort};
+use super::check::{self, Stage};
+use super::config::{Args, Config};
 use super::host::{Host, Survey};
 use super::journal::Journal;
 use super::log::Log;
 use super::plan::Plan;
 use super::run_dir::{RunDir, Turn};
 use super::site::Site;
-use super::{Running, check, http, status};
+use super::{Running, status};
 use crate::error::{Context, Error, Result};
 
 /// A quarter of the lease, so that one late tick does not end steering.
@@ -71,7 +75,7 @@ pub(super) fn run(args: &Args, config: Config, log: &Log) -> Result {
     let survey = Survey::take()?;
     let site = Site::choose(&config, &survey)?;
     let mut plan = Plan::new(&config, &site, &survey)?;
-    check::admit(&mut plan, &site, &survey, true, log)?;
+    check::admit(&mut plan, &site, &survey, Stage::Start, log)?;
 
     let queues = site.open(&config.settings)?;
     let capture = config
@@ -176,26 +180,7 @@ fn notify(states: &[NotifyState<'_>]) {
 
 impl Supervisor<'_> {
     fn start(&mut self, turn: Turn<'_>, socket: &status::Socket) -> Result {
-        self.wanted_port = self
-            .config
-            .settings
-            .metrics
-            .as_ref()
-            .map(HostPort::resolve)
-            .transpose()?;
-        if let Err(error) = self.open_metrics() {
-            let alone = self.directory.sockets(false).len() == 1;
-            let failure = Error::new("cannot open the metrics port").cause(&error);
-            if alone || error.kind() != io::ErrorKind::AddrInUse {
-                return Err(
-                    failure.fix("give --metrics a free port on one of the host's addresses")
-                );
-            }
-            self.log.warn(
-                &failure
-                    .fix("none if another daemon has it: it is handed over when that one drains"),
-            );
-        }
+        self.start_metrics()?;
         self.host.prepare(&self.plan, &turn)?;
         self.host.steer(&self.plan.steered_ports())?;
         self.announce();
@@ -280,7 +265,10 @@ impl Supervisor<'_> {
             }
         }
         match self.phase {
-            Phase::Serving => self.claim_metrics_port(),
+            Phase::Serving => {
+                self.claim_metrics_port();
+                self.keep_forwarding();
+            }
             Phase::Closing(since) | Phase::Draining(since)
                 if since.elapsed() >= self.plan.drain_timeout =>
             {
@@ -292,33 +280,25 @@ impl Supervisor<'_> {
         Continue(())
     }
 
+    /// Players on an interface that does not forward would be steered into a black hole.
+    fn keep_forwarding(&mut self) {
+        let Some(interface) = self.host.closed_interface(&self.plan) else {
+            return;
+        };
+        let turn = self.directory.take_turn();
+        let error = turn
+            .and_then(|turn| self.host.prepare(&self.plan, &turn))
+            .err();
+        let fields = json!({"interface": interface, "error": error.map(|e| e.to_string())});
+        self.log.warn_rarely("", "switching forwarding on", fields);
+    }
+
     fn steered_ports(&self) -> Vec<u16> {
         if self.phase == Phase::Serving {
             self.plan.steered_ports()
         } else {
             Vec::new()
         }
-    }
-
-    fn open_metrics(&mut self) -> io::Result<()> {
-        if let Some(addresses) = &self.wanted_port {
-            *self.daemon.metrics() = Some(http::Port::open(addresses, self.daemon.clone())?);
-            self.wanted_port = None;
-        }
-        Ok(())
-    }
-
-    fn claim_metrics_port(&mut self) {
-        if self.open_metrics().is_ok() {
-            return;
-        }
-        let sockets = self.directory.sockets(false);
-        // A stopped daemon can keep this waiting, and the lease must not.
-        thread::spawn(move || {
-            sockets
-                .iter()
-                .for_each(|path| drop(status::ask(path, "yield")))
-        });
     }
 
     fn stop_taking_players(&mut self) {
@@ -353,75 +333,5 @@ impl Supervisor<'_> {
             json!({"cause": cause}),
         );
         Break(Ok(()))
-    }
-
-    /// Names can be slow to resolve, so a thread reads while the lease is kept.
-    fn read_config(&mut self) {
-        if self.args.config.is_none() {
-            self.log.info(
-                "SIGHUP looks the backend up again; there is no --config to read",
-                json!({}),
-            );
-        }
-        self.reloads = (self.reloads + 1).min(2);
-        if self.reloads > 1 {
-            return;
-        }
-        let (args, site) = (self.args.clone(), self.daemon.site.clone());
-        let (log, mailbox) = (self.log.clone(), self.mailbox.clone());
-        let load = move || {
-            let (config, survey) = (Config::load(&args)?, Survey::take()?);
-            let mut plan = Plan::new(&config, &site, &survey)?;
-            check::admit(&mut plan, &site, &survey, false, &log)?;
-            Ok((config, plan))
-        };
-        thread::spawn(move || mailbox.send(Message::Loaded(Box::new(load()))).is_ok());
-    }
-
-    fn reload(&mut self, loaded: Result<(Config, Plan)>) {
-        match loaded.and_then(|(config, plan)| self.adopt(config, plan)) {
-            Ok(()) => {
-                self.announce();
-                self.log.info("reloaded", json!({}));
-            }
-            Err(error) => self
-                .log
-                .warn(&error.at("reload refused, the old settings stay")),
-        }
-        if std::mem::take(&mut self.reloads) > 1 {
-            self.read_config();
-        }
-    }
-
-    fn adopt(&mut self, config: Config, plan: Plan) -> Result {
-        if self.phase != Phase::Serving {
-            return Err(Error::new("the daemon is draining"));
-        }
-        if let Some(key) = config.settings.needs_restart(&self.config.settings) {
-            return Err(
-                Error::new(format!("{key} cannot change in a running daemon"))
-                    .fix("start a new daemon with this file, then stop this one"),
-            );
-        }
-        if let Err(error) = self.apply(&plan) {
-            self.apply(&self.plan.clone())?;
-            return Err(error);
-        }
-        self.log
-            .set_format(config.settings.log_format.unwrap_or_default());
-        (self.config, self.plan) = (config, plan);
-        Ok(())
-    }
-
-    fn apply(&mut self, plan: &Plan) -> Result {
-        // The host comes first, as a transparent route fails without its rules. New
-        // ports are steered last, once they are listened on.
-        self.host.prepare(plan, &self.directory.take_turn()?)?;
-        let (endpoint, routes) = (plan.endpoint.clone(), plan.routes.clone());
-        self.daemon
-            .relay
-            .reconfigure(endpoint, routes)
-            .map_err(explain)?;
-        self.host.steer(&plan.steered_ports())
     }
 }

@@ -1,0 +1,55 @@
+//! The metrics port, which a new daemon takes over from one that drains.
+
+use std::{io, thread};
+
+use super::Supervisor;
+use crate::daemon::config::HostPort;
+use crate::daemon::{http, status};
+use crate::error::{Error, Result};
+
+impl Supervisor<'_> {
+    pub(super) fn start_metrics(&mut self) -> Result {
+        self.wanted_port = self
+            .config
+            .settings
+            .metrics
+            .as_ref()
+            .map(HostPort::resolve)
+            .transpose()?;
+        if let Err(error) = self.open_metrics() {
+            let alone = self.directory.sockets(false).len() == 1;
+            let failure = Error::new("cannot open the metrics port").cause(&error);
+            if alone || error.kind() != io::ErrorKind::AddrInUse {
+                return Err(
+                    failure.fix("give --metrics a free port on one of the host's addresses")
+                );
+            }
+            self.log.warn(
+                &failure
+                    .fix("none if another daemon has it: it is handed over when that one drains"),
+            );
+        }
+        Ok(())
+    }
+
+    fn open_metrics(&mut self) -> io::Result<()> {
+        if let Some(addresses) = &self.wanted_port {
+            *self.daemon.metrics() = Some(http::Port::open(addresses, self.daemon.clone())?);
+            self.wanted_port = None;
+        }
+        Ok(())
+    }
+
+    pub(super) fn claim_metrics_port(&mut self) {
+        if self.open_metrics().is_ok() {
+            return;
+        }
+        let sockets = self.directory.sockets(false);
+        // A stopped daemon can keep this waiting, and the lease must not.
+        thread::spawn(move || {
+            sockets
+                .iter()
+                .for_each(|path| drop(status::ask(path, "yield")))
+        });
+    }
+}

@@ -1,0 +1,84 @@
+//! SIGHUP: new settings are adopted whole, or not at all.
+
+use std::thread;
+
+use serde_json::json;
+
+use super::{Message, Phase, Supervisor, explain};
+use crate::daemon::check::{self, Stage};
+use crate::daemon::config::Config;
+use crate::daemon::host::Survey;
+use crate::daemon::plan::Plan;
+use crate::error::{Error, Result};
+
+impl Supervisor<'_> {
+    /// Names can be slow to resolve, so a thread reads while the lease is kept.
+    pub(super) fn read_config(&mut self) {
+        if self.args.config.is_none() {
+            self.log.info(
+                "SIGHUP looks the backend up again; there is no --config to read",
+                json!({}),
+            );
+        }
+        self.reloads = (self.reloads + 1).min(2);
+        if self.reloads > 1 {
+            return;
+        }
+        let (args, site) = (self.args.clone(), self.daemon.site.clone());
+        let (log, mailbox) = (self.log.clone(), self.mailbox.clone());
+        let load = move || {
+            let (config, survey) = (Config::load(&args)?, Survey::take()?);
+            let mut plan = Plan::new(&config, &site, &survey)?;
+            check::admit(&mut plan, &site, &survey, Stage::Reload, &log)?;
+            Ok((config, plan))
+        };
+        thread::spawn(move || mailbox.send(Message::Loaded(Box::new(load()))).is_ok());
+    }
+
+    pub(super) fn reload(&mut self, loaded: Result<(Config, Plan)>) {
+        match loaded.and_then(|(config, plan)| self.adopt(config, plan)) {
+            Ok(()) => {
+                self.announce();
+                self.log.info("reloaded", json!({}));
+            }
+            Err(error) => self
+                .log
+                .warn(&error.at("reload refused, the old settings stay")),
+        }
+        if std::mem::take(&mut self.reloads) > 1 {
+            self.read_config();
+        }
+    }
+
+    fn adopt(&mut self, config: Config, plan: Plan) -> Result {
+        if self.phase != Phase::Serving {
+            return Err(Error::new("the daemon is draining"));
+        }
+        if let Some(key) = config.settings.needs_restart(&self.config.settings) {
+            return Err(
+                Error::new(format!("{key} cannot change in a running daemon"))
+                    .fix("start a new daemon with this file, then stop this one"),
+            );
+        }
+        if let Err(error) = self.apply(&plan) {
+            self.apply(&self.plan.clone())?;
+            return Err(error);
+        }
+        self.log
+            .set_format(config.settings.log_format.unwrap_or_default());
+        (self.config, self.plan) = (config, plan);
+        Ok(())
+    }
+
+    fn apply(&mut self, plan: &Plan) -> Result {
+        // The host comes first, as a transparent route fails without its rules. New
+        // ports are steered last, once they are listened on.
+        self.host.prepare(plan, &self.directory.take_turn()?)?;
+        let (endpoint, routes) = (plan.endpoint.clone(), plan.routes.clone());
+        self.daemon
+            .relay
+            .reconfigure(endpoint, routes)
+            .map_err(explain)?;
+        self.host.steer(&plan.steered_ports())
+    }
+}

@@ -5,12 +5,17 @@ use thintcp_tests::Site;
 use crate::*;
 
 /// The estimate's relative error, over all connections.
+///
+/// LEAST leaves timed repeats out, so their share of the drops is left out of the truth.
 fn error(label: &str, link: &str, daemon: &str, server: &str, client: &str) -> f64 {
     let mut site = Site::lossy(link);
-    let mut daemon = site.daemon(&format!("{STEERED} --log-format json {daemon}"));
+    let mut daemon = site.daemon(&format!(
+        "{STEERED} --metrics {METRICS} --log-format json {daemon}"
+    ));
     let _server = site.game(&format!("--listen 127.0.0.1:7000 {server}"));
     site.tool(&site.players, &format!("gen --connect {PUBLIC} {client}"))
         .finish();
+    let repeats = metric(&site, "repeats_total") / metric(&site, "sent_data_packets_total");
     daemon.signal("SIGTERM");
     daemon.finish();
 
@@ -20,6 +25,7 @@ fn error(label: &str, link: &str, daemon: &str, server: &str, client: &str) -> f
         .map(|line| serde_json::from_str::<Value>(line).unwrap());
     let estimated: f64 = lines.filter_map(|line| line["lost"].as_f64()).sum();
     let dropped = number(&site.link.take().unwrap().stop()["left_to_right"]["data_dropped"]);
+    let dropped = (dropped * (1.0 - repeats)).round();
     let error = estimated / dropped - 1.0;
     println!(
         "{label}: estimated {estimated} of {dropped} drops, {:+.1}%",

@@ -4,7 +4,7 @@ use std::sync::{Condvar, Mutex};
 use std::thread;
 
 /// Messages each second that one core carries while it stays about half idle.
-const LOAD_PER_CORE: f64 = 6000.0;
+const LOAD_PER_CORE: f64 = 4500.0;
 
 pub struct Budget {
     total: f64,

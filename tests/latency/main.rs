@@ -1,7 +1,7 @@
 //! Latency and cost under loss: Linux at its best, smoltcp, RDB and adaptive redundancy.
 //!
 //! ```text
-//! cargo run --release --example latency -- [ROWS] [--plot FILE]
+//! scripts/latency [ROWS] [--duration TIME] [--plot FILE]
 //! ```
 
 mod budget;

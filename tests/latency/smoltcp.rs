@@ -15,8 +15,9 @@ use thintcp_cli::lab::{Contender, Server, Worker, routed_device};
 use thintcp_cli::traffic::{Encoder, Part, Writes};
 use tokio::net::unix::pipe::Receiver;
 
-/// smoltcp has no backlog: each handshake takes a listening socket of its own.
-const LISTENERS: usize = 32;
+/// smoltcp has no backlog: each handshake takes a listening socket of its own,
+/// and players join much faster than a round trip.
+const LISTENERS: usize = 256;
 const BUFFER: usize = 1 << 16;
 
 pub struct Smoltcp;

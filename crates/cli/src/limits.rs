@@ -1,5 +1,6 @@
 //! The process's resource limits.
 
+use rustix::io::fcntl_dupfd_cloexec;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 /// Raises the limit on open files as far as is allowed, and returns it.
@@ -11,4 +12,13 @@ pub(crate) fn raise_descriptor_limit() -> u64 {
     };
     let limit = setrlimit(Resource::Nofile, raised).map_or(current, |()| maximum);
     limit.unwrap_or(u64::MAX)
+}
+
+/// Grows the kernel's table of this process's descriptors to hold `count`.
+///
+/// Each doubling makes a process with threads wait for an RCU grace period, which can
+/// be long on a busy host. Better now than in a packet thread, as players arrive.
+pub(crate) fn reserve_descriptors(count: usize) {
+    // If this fails, the table grows on demand.
+    let _ = fcntl_dupfd_cloexec(std::io::stderr(), count.try_into().unwrap_or(0));
 }

@@ -10,6 +10,7 @@ use super::log::Log;
 use super::plan::Plan;
 use super::site::Site;
 use crate::error::{Error, Result, print};
+use crate::limits::reserve_descriptors;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Severity {
@@ -75,6 +76,7 @@ pub(super) fn admit(
         return Err(error.clone());
     }
     findings.iter().for_each(|(_, problem)| log.warn(problem));
+    reserve_descriptors(plan.endpoint.max_connections);
     Ok(())
 }
 

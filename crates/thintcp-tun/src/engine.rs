@@ -1,6 +1,7 @@
 //! An endpoint joined to its device: the packet path that the sockets and the relay share.
 
 use std::io;
+use std::net::IpAddr;
 use std::task::Waker;
 
 use thintcp_core::{Checksum, ConfigError, Endpoint, EndpointConfig, Instant, Verdict};
@@ -52,6 +53,8 @@ pub(crate) struct Engine {
     /// `None` once it is closed.
     device: Option<Box<dyn Device>>,
     capabilities: Capabilities,
+    /// The endpoint's, at hand while it lends a payload.
+    addresses: Vec<IpAddr>,
     buffer: Box<[u8]>,
     /// For the driver to pass on.
     pub(crate) strays: Vec<Stray>,
@@ -73,6 +76,7 @@ impl Engine {
             endpoint,
             device: Some(device),
             capabilities,
+            addresses: Vec::new(),
             buffer: vec![0; MAX_PACKET_LEN].into(),
             strays: Vec::new(),
             send_drops: 0,
@@ -91,6 +95,7 @@ impl Engine {
 
     fn claim_addresses(&mut self) -> Result<(), SetupError> {
         let config = self.endpoint.config();
+        self.addresses.clone_from(&config.addresses);
         let Some(device) = &mut self.device else {
             return Ok(());
         };
@@ -147,21 +152,27 @@ impl Engine {
             return false;
         };
         let mut budget = TRANSMIT_BUDGET;
-        while let Some(transmit) = self.endpoint.poll_transmit(now, &mut self.buffer) {
+        while let Some((transmit, mut rest)) =
+            self.endpoint.poll_transmit_vectored(now, &mut self.buffer)
+        {
+            let is_ours = self.addresses.contains(&transmit.destination);
+            let mut len = transmit.len - rest[0].len() - rest[1].len();
+            if is_ours || !self.capabilities.vectored {
+                for part in std::mem::take(&mut rest) {
+                    self.buffer[len..][..part.len()].copy_from_slice(part);
+                    len += part.len();
+                }
+            }
             let packet = Outgoing {
-                bytes: &self.buffer[..transmit.len],
+                bytes: &self.buffer[..len],
+                rest,
                 destination: transmit.destination,
                 offload: transmit.offload,
             };
-            if self
-                .endpoint
-                .config()
-                .addresses
-                .contains(&packet.destination)
-            {
-                let verdict = self
-                    .endpoint
-                    .handle_packet(now, packet.bytes, Checksum::Trusted);
+            if is_ours {
+                let verdict =
+                    self.endpoint
+                        .handle_packet(now, &self.buffer[..len], Checksum::Trusted);
                 self.strays.extend(stray(verdict, Checksum::Trusted));
             } else if device.send(now, packet).is_err() {
                 self.send_drops += 1;

@@ -44,8 +44,10 @@ impl Controller for Reno {
             return grow(window, ack, |_| 0.0);
         }
         self.acked += window.segments_in(ack.delivered);
-        if self.acked >= window.segments() {
-            self.acked -= window.segments();
+        // Only whole segments are sent, so a round trip acknowledges no more than those.
+        let round = libm::floor(window.segments_in(window.bytes()));
+        if self.acked >= round {
+            self.acked -= round;
             window.grow(1.0);
         }
     }

@@ -27,12 +27,16 @@ pub(crate) fn reset_for(segment: &Segment) -> tcp::Header {
     }
 }
 
+/// A packet in the caller's buffer, and the part of the stream that has yet to follow it there.
+pub(crate) type Emitted = (Transmit, Range<u64>);
+
 impl Connection {
-    pub(crate) fn poll_transmit(
-        &mut self,
-        cx: &mut Context,
-        buffer: &mut [u8],
-    ) -> Option<Transmit> {
+    /// The bytes that an [`Emitted`] has left in the ring.
+    pub(crate) fn payload(&self, range: Range<u64>) -> [&[u8]; 2] {
+        self.sender.queue.get(range).into()
+    }
+
+    pub(crate) fn poll_transmit(&mut self, cx: &mut Context, buffer: &mut [u8]) -> Option<Emitted> {
         let transmit = self.next_segment(cx, buffer);
         if transmit.is_none() {
             self.arm_timers(cx);
@@ -40,7 +44,7 @@ impl Connection {
         transmit
     }
 
-    fn next_segment(&mut self, cx: &mut Context, buffer: &mut [u8]) -> Option<Transmit> {
+    fn next_segment(&mut self, cx: &mut Context, buffer: &mut [u8]) -> Option<Emitted> {
         if self.release == Some(Release::ResetAfterDelivery) && self.sender.is_drained() {
             self.abort();
         }
@@ -135,7 +139,7 @@ impl Connection {
         header
     }
 
-    fn emit_data(&mut self, cx: &mut Context, packet: &Packet, buffer: &mut [u8]) -> Transmit {
+    fn emit_data(&mut self, cx: &mut Context, packet: &Packet, buffer: &mut [u8]) -> Emitted {
         let Range { start, end } = packet.range;
         let written = self.sender.queue.written();
         let flags = Flags::PSH.when(end >= written && start < written)
@@ -169,7 +173,7 @@ impl Connection {
         range: Range<u64>,
         ecn: Ecn,
         buffer: &mut [u8],
-    ) -> Transmit {
+    ) -> Emitted {
         (header.src_port, header.dst_port) = (self.flow.local.port(), self.flow.remote.port());
         let ip = ip::Header {
             ttl: cx.config.ttl,
@@ -184,7 +188,14 @@ impl Connection {
             ..ip::Header::new(self.flow.local.ip(), self.flow.remote.ip(), ip::TCP)
         };
         let offload = cx.shared.config.checksum_offload;
-        let len = tcp::emit(&ip, &header, self.sender.queue.get(range), offload, buffer);
+        let payload = self.sender.queue.get(range.clone());
+        let (len, left) = match offload {
+            true => (
+                tcp::emit_headers(&ip, &header, payload.0.len() + payload.1.len(), buffer),
+                range,
+            ),
+            false => (tcp::emit(&ip, &header, payload, false, buffer), 0..0),
+        };
 
         let (header_len, mss) = (ip.len() + header.len(), self.sender.mss() as usize);
         let segments = if len - header_len > mss {
@@ -194,7 +205,7 @@ impl Connection {
         };
         cx.counters.packets_sent += segments as u64;
         cx.counters.wire_bytes_sent += (len + (segments - 1) * header_len) as u64;
-        Transmit {
+        let transmit = Transmit {
             len,
             destination: ip.dst,
             offload: offload.then_some(Offload {
@@ -202,6 +213,7 @@ impl Connection {
                 header_len: header_len as u16,
                 segment_size: (segments > 1).then_some(mss as u16),
             }),
-        }
+        };
+        (transmit, left)
     }
 }

@@ -186,20 +186,41 @@ impl Endpoint {
     ///
     /// If `buffer` is shorter than the MTU.
     pub fn poll_transmit(&mut self, now: Instant, buffer: &mut [u8]) -> Option<Transmit> {
+        let (transmit, [front, back]) = self.poll_transmit_vectored(now, buffer)?;
+        if let Some(offload) = transmit.offload {
+            let (first, second) =
+                buffer[offload.header_len.into()..transmit.len].split_at_mut(front.len());
+            first.copy_from_slice(front);
+            second.copy_from_slice(back);
+        }
+        Some(transmit)
+    }
+
+    /// Like [`poll_transmit`](Self::poll_transmit), but saves a copy where it can.
+    ///
+    /// Of a packet with an [`offload`](Transmit::offload), only the headers are written to
+    /// `buffer`, and its payload is lent in two parts. For any other, those are empty.
+    pub fn poll_transmit_vectored(
+        &mut self,
+        now: Instant,
+        buffer: &mut [u8],
+    ) -> Option<(Transmit, [&[u8]; 2])> {
         self.advance_clock(now);
         if let Some((destination, packet)) = self.replies.pop_front() {
             buffer[..packet.len()].copy_from_slice(&packet);
-            return Some(Transmit {
+            let transmit = Transmit {
                 len: packet.len(),
                 destination,
                 offload: None,
-            });
+            };
+            return Some((transmit, [&[]; 2]));
         }
         while let Some(slot) = self.ready.pop_front() {
-            let transmit = self.lend(slot, |conn, cx| conn.poll_transmit(cx, buffer));
-            if transmit.is_some() {
+            if let Some((transmit, left)) =
+                self.lend(slot, |conn, cx| conn.poll_transmit(cx, buffer))
+            {
                 self.ready.push_back(slot);
-                return transmit;
+                return Some((transmit, self.table[slot].conn.payload(left)));
             }
             self.rest(slot);
         }

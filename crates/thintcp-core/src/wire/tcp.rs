@@ -273,3 +273,19 @@ pub(crate) fn emit(
     TcpPacket::new_unchecked(segment).set_checksum(sum);
     packet.len()
 }
+
+/// Like [`emit`] with `offload`, but leaves the `payload_len` bytes after the headers unwritten.
+pub(crate) fn emit_headers(
+    ip: &ip::Header,
+    tcp: &Header,
+    payload_len: usize,
+    buffer: &mut [u8],
+) -> usize {
+    let packet = &mut buffer[..ip.len() + tcp.len() + payload_len];
+    ip.emit(packet);
+    let segment = &mut packet[ip.len()..];
+    tcp.emit(&mut segment[..tcp.len()]);
+    let pseudo = ip.pseudo_sum(segment.len());
+    TcpPacket::new_unchecked(segment).set_checksum(pseudo);
+    packet.len()
+}

@@ -121,6 +121,8 @@ pub struct Capabilities {
     pub mtu: u16,
     /// Whether it finishes TCP checksums, and cuts packets of up to 64 kB into segments.
     pub offload: bool,
+    /// Whether it takes an offloaded packet in parts, which saves a copy: see [`Outgoing::rest`].
+    pub vectored: bool,
     /// The clock that its times are on.
     pub clock: Clock,
 }
@@ -131,6 +133,7 @@ impl Capabilities {
         Self {
             mtu,
             offload: false,
+            vectored: false,
             clock: Clock::system(),
         }
     }
@@ -142,6 +145,8 @@ impl Capabilities {
 pub struct Outgoing<'a> {
     /// The packet, from its IP header on.
     pub bytes: &'a [u8],
+    /// What follows `bytes` in the packet. Always empty without [`Capabilities::vectored`].
+    pub rest: [&'a [u8]; 2],
     /// The destination address in that header.
     pub destination: IpAddr,
     /// What is left for the device to finish. Always `None` without [`Capabilities::offload`].
@@ -153,6 +158,7 @@ impl<'a> Outgoing<'a> {
     pub fn new(bytes: &'a [u8], destination: IpAddr) -> Self {
         Self {
             bytes,
+            rest: [&[]; 2],
             destination,
             offload: None,
         }

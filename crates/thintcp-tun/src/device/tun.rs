@@ -91,6 +91,7 @@ impl Device for Tun {
     fn capabilities(&self) -> Capabilities {
         Capabilities {
             offload: self.offload,
+            vectored: self.offload,
             ..Capabilities::new(self.mtu)
         }
     }
@@ -108,7 +109,8 @@ impl Device for Tun {
     fn send(&mut self, _now: Instant, packet: Outgoing<'_>) -> io::Result<()> {
         if self.offload {
             let header = virtio::header(packet.bytes, packet.offload, 0);
-            rustix::io::writev(&self.fd, &[&header, packet.bytes].map(IoSlice::new))?;
+            let parts = [&header, packet.bytes, packet.rest[0], packet.rest[1]];
+            rustix::io::writev(&self.fd, &parts.map(IoSlice::new))?;
         } else {
             rustix::io::write(&self.fd, packet.bytes)?;
         }

@@ -30,6 +30,7 @@ impl Device for Captured {
     fn capabilities(&self) -> Capabilities {
         Capabilities {
             offload: false,
+            vectored: false,
             ..self.device.capabilities()
         }
     }

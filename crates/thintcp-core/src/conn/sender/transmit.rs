@@ -35,6 +35,9 @@ impl Sender {
         let packet = self
             .choose(cx, max_payload, persist)
             .or_else(|| self.repeat(cx));
+        if packet.is_none() {
+            self.pacer.on_pause();
+        }
         if packet.is_some() || self.is_drained() {
             return packet;
         }

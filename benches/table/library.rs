@@ -32,39 +32,25 @@ enum Role {
 }
 
 pub fn rows() -> Vec<Row> {
-    use Role::*;
-    let [sent, by_smoltcp, limit] = medians(5, |_| {
+    let direction = |(role, work)| {
+        let [ours, theirs, limit] = medians(7, |_| {
+            [thintcp, smoltcp, limit].map(|stack| run(role, stack))
+        });
+        let row = |work, peer, target| Row::new(work, "Gbit/s", ours, peer, target);
         [
-            run(Sending, thintcp),
-            run(Sending, smoltcp),
-            run(Sending, |_| device_limit::send(tun())),
+            row(work, ("smoltcp", theirs), Target::RatioAtLeast(6.0)),
+            row(
+                "The same",
+                ("the device's limit", limit),
+                Target::RatioAtLeast(0.5),
+            ),
         ]
-    });
-    let [received, of_smoltcp] = medians(5, |_| [run(Receiving, thintcp), run(Receiving, smoltcp)]);
-    let six_times = Target::RatioAtLeast(6.0);
-    vec![
-        Row::new(
-            "Bulk, library to kernel",
-            "Gbit/s",
-            sent,
-            ("smoltcp", by_smoltcp),
-            six_times,
-        ),
-        Row::new(
-            "The same",
-            "Gbit/s",
-            sent,
-            ("the device's limit", limit),
-            Target::None,
-        ),
-        Row::new(
-            "Bulk, kernel to library",
-            "Gbit/s",
-            received,
-            ("smoltcp", of_smoltcp),
-            six_times,
-        ),
-    ]
+    };
+    let directions = [
+        (Role::Sending, "Bulk, library to kernel"),
+        (Role::Receiving, "Bulk, kernel to library"),
+    ];
+    directions.into_iter().flat_map(direction).collect()
 }
 
 /// `stack` connects to the kernel. It returns the rate if it is the receiver, and so does this.
@@ -93,6 +79,13 @@ fn tun() -> Tun {
         .address(HOST_END.parse().unwrap())
         .open()
         .unwrap()
+}
+
+fn limit(role: Role) -> Option<f64> {
+    match role {
+        Role::Sending => device_limit::send(tun()),
+        Role::Receiving => device_limit::receive(tun()),
+    }
 }
 
 fn thintcp(role: Role) -> Option<f64> {

@@ -25,6 +25,7 @@ const PARTS: &[Part] = &[
     ("library", library::rows),
     ("relay", relay::bulk_rows),
     ("players", relay::player_rows),
+    ("far-players", relay::far_player_rows),
     ("neighbour", relay::neighbour_rows),
     ("threads", relay::thread_rows),
     ("downloads", downloads::rows),

@@ -17,11 +17,10 @@ pub struct Players {
 }
 
 impl Players {
-    /// `join` gives the server's end of a new connection, and the player's.
-    pub fn new(count: usize, join: impl Fn() -> (TcpStream, TcpStream)) -> Self {
+    /// Takes the server's ends of the connections, and the players'.
+    pub fn new(ends: Vec<(TcpStream, TcpStream)>) -> Self {
         let poll = Poll::new().unwrap();
-        let connect = |index| {
-            let (server, client) = join();
+        let connect = |(index, (server, client)): (usize, (TcpStream, TcpStream))| {
             client.set_nonblocking(true).unwrap();
             let mut client = mio::net::TcpStream::from_std(client);
             poll.registry()
@@ -29,7 +28,7 @@ impl Players {
                 .unwrap();
             (server, client)
         };
-        let (servers, clients) = (0..count).map(connect).unzip();
+        let (servers, clients) = ends.into_iter().enumerate().map(connect).unzip();
         Self {
             servers,
             clients,

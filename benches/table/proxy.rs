@@ -1,8 +1,8 @@
 //! The daemon or HAProxy in front of a backend, and what it costs.
 
-use std::fs;
 use std::net::{TcpListener, TcpStream};
 use std::time::Duration;
+use std::{fs, thread};
 
 use thintcp_tests::{Host, Process, Site};
 
@@ -71,6 +71,22 @@ impl Proxy {
         let (server, _) = self.backend.accept().unwrap();
         server.set_nodelay(true).unwrap();
         (server, client)
+    }
+
+    /// Makes `count` connections side by side. A pair need not be the ends of the same one.
+    pub fn join_many(&self, host: &Host, count: usize) -> Vec<(TcpStream, TcpStream)> {
+        const AT_ONCE: usize = 100;
+        let mut ends = Vec::new();
+        while ends.len() < count {
+            thread::scope(|scope| {
+                let joining = (ends.len()..count)
+                    .take(AT_ONCE)
+                    .map(|_| scope.spawn(|| self.join(host)));
+                let joining: Vec<_> = joining.collect();
+                ends.extend(joining.into_iter().map(|thread| thread.join().unwrap()));
+            });
+        }
+        ends
     }
 
     /// Like [`join`](Self::join), from the proxy's own host.

@@ -11,8 +11,10 @@ use crate::proxy::{Kind, Proxy};
 use crate::row::{Row, Target, medians, quantile};
 
 const PLAYERS: usize = 1000;
-const WARM_UP: Duration = Duration::from_secs(1);
-const SPAN: Duration = Duration::from_secs(3);
+const WARM_UP: Duration = Duration::from_millis(500);
+const SPAN: Duration = Duration::from_secs(2);
+const PLAIN: Kind<'_> = Kind::Thintcp("--redundancy off");
+const COPIED: Kind<'_> = Kind::Thintcp("--copies 3");
 
 fn start(kind: Kind<'_>) -> Proxy {
     Proxy::start(Site::wired(), kind)
@@ -39,72 +41,124 @@ pub fn bulk_rows() -> Vec<Row> {
     ]
 }
 
-/// Per message: µs of CPU, median µs of delay, and packets. Per player: resident KiB.
-fn player_costs(kind: Kind<'_>) -> [f64; 4] {
-    let proxy = start(kind);
-    let empty = proxy.resident_kib();
-    let mut players = Players::new(PLAYERS, || proxy.join_locally());
-    players.play(WARM_UP);
-    let (cpu, packets) = (proxy.cpu_time(), proxy.packets_sent());
-    let delays = players.play(SPAN);
-    let messages = delays.len() as f64;
-    [
-        (proxy.cpu_time() - cpu).as_secs_f64() * 1e6 / messages,
-        quantile(delays, 0.5),
-        (proxy.packets_sent() - packets) / messages,
-        (proxy.resident_kib() - empty) / PLAYERS as f64,
-    ]
+/// Where the players are.
+#[derive(Clone, Copy)]
+enum Distance {
+    /// On the proxy's own host. Each ACK is back before a copy is due.
+    Local,
+    /// Across a link whose round trip outlasts the gaps between three copies.
+    Far,
+}
+
+struct Costs {
+    /// Microseconds for each message.
+    cpu: f64,
+    median_delay: f64,
+    /// For each message.
+    packets: f64,
+    /// KiB for each player.
+    resident: f64,
+}
+
+impl Costs {
+    /// The medians of several runs, in each of which the `kinds` take turns.
+    fn of<const N: usize>(kinds: [Kind<'_>; N], distance: Distance) -> [Self; N] {
+        let runs = [(); 5].map(|()| kinds.map(|kind| Self::measure(kind, distance)));
+        std::array::from_fn(|kind| {
+            let [cpu, median_delay, packets, resident] = medians(runs.len(), |run| runs[run][kind]);
+            Self {
+                cpu,
+                median_delay,
+                packets,
+                resident,
+            }
+        })
+    }
+
+    fn measure(kind: Kind<'_>, distance: Distance) -> [f64; 4] {
+        let proxy = match distance {
+            Distance::Local => start(kind),
+            Distance::Far => Proxy::start(Site::lossy("--rtt 40ms --queue 100000"), kind),
+        };
+        let host = match distance {
+            Distance::Local => &proxy.site.server,
+            Distance::Far => &proxy.site.players,
+        };
+        let empty = proxy.resident_kib();
+        let mut players = Players::new(proxy.join_many(host, PLAYERS));
+        players.play(WARM_UP);
+        let (cpu, packets) = (proxy.cpu_time(), proxy.packets_sent());
+        let delays = players.play(SPAN);
+        let messages = delays.len() as f64;
+        [
+            (proxy.cpu_time() - cpu).as_secs_f64() * 1e6 / messages,
+            quantile(delays, 0.5),
+            (proxy.packets_sent() - packets) / messages,
+            (proxy.resident_kib() - empty) / PLAYERS as f64,
+        ]
+    }
+
+    fn cpu_row(&self, work: &str, haproxy: &Self, target: Target) -> Row {
+        let work = format!(
+            "{work}: CPU per message, at {:.2} packets each",
+            self.packets
+        );
+        Row::new(work, "µs", self.cpu, ("HAProxy", haproxy.cpu), target)
+    }
 }
 
 pub fn player_rows() -> Vec<Row> {
-    let kinds = ["--redundancy off", "--copies 3", ""].map(Kind::Thintcp);
-    let figures: [f64; 20] = medians(3, |_| {
-        let costs = [Kind::Direct, Kind::Haproxy, kinds[0], kinds[1], kinds[2]].map(player_costs);
-        costs.as_flattened().try_into().unwrap()
-    });
-    let &[direct, haproxy, plain, copied, adaptive] = figures.as_chunks::<4>().0 else {
-        unreachable!()
-    };
-    let cpu = |work: &str, [cpu, _, packets, _]: [f64; 4], target| {
-        let work = format!("{work}: CPU per message, at {packets:.2} packets each");
-        Row::new(work, "µs", cpu, ("HAProxy", haproxy[0]), target)
-    };
-    let (added, by_haproxy) = (plain[1] - direct[1], ("HAProxy", haproxy[1] - direct[1]));
+    let kinds = [Kind::Direct, Kind::Haproxy, PLAIN, COPIED];
+    let [direct, haproxy, plain, copied] = Costs::of(kinds, Distance::Local);
+    let added = |costs: &Costs| costs.median_delay - direct.median_delay;
     vec![
-        cpu(
-            "1,000 players, `--redundancy off`",
-            plain,
+        plain.cpu_row(
+            "1,000 local players, `--redundancy off`",
+            &haproxy,
             Target::RatioAtMost(1.0),
         ),
         Row::new(
             "The same: median added delay",
             "µs",
-            added,
-            by_haproxy,
+            added(&plain),
+            ("HAProxy", added(&haproxy)),
             Target::ExcessAtMost(50.0),
         ),
         Row::new(
             "The same: resident per player",
             "KiB",
-            plain[3],
-            ("HAProxy", haproxy[3]),
+            plain.resident,
+            ("HAProxy", haproxy.resident),
             Target::AtMost(4.0),
         ),
-        cpu(
-            "1,000 players, `--copies 3`",
-            copied,
+        copied.cpu_row(
+            "1,000 local players, `--copies 3`",
+            &haproxy,
             Target::RatioAtMost(2.0),
         ),
-        cpu("1,000 players, default settings", adaptive, Target::None),
+    ]
+}
+
+pub fn far_player_rows() -> Vec<Row> {
+    let kinds = [Kind::Haproxy, PLAIN, COPIED, Kind::Thintcp("")];
+    let [haproxy, plain, copied, adaptive] = Costs::of(kinds, Distance::Far);
+    vec![
+        plain.cpu_row(
+            "1,000 players 40 ms away, `--redundancy off`",
+            &haproxy,
+            Target::RatioAtMost(1.0),
+        ),
+        copied.cpu_row("The same, `--copies 3`", &haproxy, Target::RatioAtMost(2.0)),
+        adaptive.cpu_row("The same, default settings", &haproxy, Target::None),
     ]
 }
 
 /// The players are across a veth pair, and the download runs as fast as the daemon's own host takes it.
 pub fn neighbour_rows() -> Vec<Row> {
     let proxy = start(Kind::Thintcp(""));
-    let mut players = Players::new(20, || proxy.join(&proxy.site.players));
+    let mut players = Players::new(proxy.join_many(&proxy.site.players, 20));
     players.play(WARM_UP);
-    let [alone, beside, rate] = medians(3, |_| {
+    let [alone, beside, rate] = medians(5, |_| {
         let alone = quantile(players.play(SPAN), 0.99);
         let (server, client) = proxy.join_locally();
         let download = thread::spawn(|| {
@@ -145,7 +199,7 @@ pub fn thread_rows() -> Vec<Row> {
             .sum()
     };
     let [two, one] = medians(5, |_| kinds.map(downloads));
-    let [cpu_of_two, cpu_of_one] = medians(3, |_| kinds.map(|kind| player_costs(kind)[0]));
+    let [cpu_of_two, cpu_of_one] = Costs::of(kinds, Distance::Local).map(|costs| costs.cpu);
     let players = "`--threads 2`, 1,000 players: CPU per message";
     vec![
         Row::new(

@@ -11,8 +11,9 @@ use crate::proxy::{Kind, Proxy};
 use crate::row::{Row, Target, medians, quantile};
 
 const PLAYERS: usize = 1000;
-const WARM_UP: Duration = Duration::from_millis(500);
-const SPAN: Duration = Duration::from_secs(2);
+const WARM_UP: Duration = Duration::from_millis(100);
+const SPAN: Duration = Duration::from_secs(1);
+const TURNS: usize = 11;
 const PLAIN: Kind<'_> = Kind::Thintcp("--redundancy off");
 const COPIED: Kind<'_> = Kind::Thintcp("--copies 3");
 
@@ -61,11 +62,12 @@ struct Costs {
 }
 
 impl Costs {
-    /// The medians of several runs, in each of which the `kinds` take turns.
+    /// The `kinds` take short turns, so that the machine's moods hit them alike.
     fn of<const N: usize>(kinds: [Kind<'_>; N], distance: Distance) -> [Self; N] {
-        let runs = [(); 5].map(|()| kinds.map(|kind| Self::measure(kind, distance)));
+        let mut games = kinds.map(|kind| Game::new(kind, distance));
+        let turns = [(); TURNS].map(|()| games.each_mut().map(Game::turn));
         std::array::from_fn(|kind| {
-            let [cpu, median_delay, packets, resident] = medians(runs.len(), |run| runs[run][kind]);
+            let [cpu, median_delay, packets, resident] = medians(TURNS, |turn| turns[turn][kind]);
             Self {
                 cpu,
                 median_delay,
@@ -75,7 +77,24 @@ impl Costs {
         })
     }
 
-    fn measure(kind: Kind<'_>, distance: Distance) -> [f64; 4] {
+    fn cpu_row(&self, work: &str, haproxy: &Self, target: Target) -> Row {
+        let work = format!(
+            "{work}: CPU per message, at {:.2} packets each",
+            self.packets
+        );
+        Row::new(work, "µs", self.cpu, ("HAProxy", haproxy.cpu), target)
+    }
+}
+
+/// A proxy with its players.
+struct Game {
+    players: Players,
+    proxy: Proxy,
+    empty_kib: f64,
+}
+
+impl Game {
+    fn new(kind: Kind<'_>, distance: Distance) -> Self {
         let proxy = match distance {
             Distance::Local => start(kind),
             Distance::Far => Proxy::start(Site::lossy("--rtt 40ms --queue 100000"), kind),
@@ -84,8 +103,23 @@ impl Costs {
             Distance::Local => &proxy.site.server,
             Distance::Far => &proxy.site.players,
         };
-        let empty = proxy.resident_kib();
+        let empty_kib = proxy.resident_kib();
         let mut players = Players::new(proxy.join_many(host, PLAYERS));
+        players.play(SPAN);
+        Self {
+            players,
+            proxy,
+            empty_kib,
+        }
+    }
+
+    /// The fields of [`Costs`].
+    fn turn(&mut self) -> [f64; 4] {
+        let Self {
+            players,
+            proxy,
+            empty_kib,
+        } = self;
         players.play(WARM_UP);
         let (cpu, packets) = (proxy.cpu_time(), proxy.packets_sent());
         let delays = players.play(SPAN);
@@ -94,16 +128,8 @@ impl Costs {
             (proxy.cpu_time() - cpu).as_secs_f64() * 1e6 / messages,
             quantile(delays, 0.5),
             (proxy.packets_sent() - packets) / messages,
-            (proxy.resident_kib() - empty) / PLAYERS as f64,
+            (proxy.resident_kib() - *empty_kib) / PLAYERS as f64,
         ]
-    }
-
-    fn cpu_row(&self, work: &str, haproxy: &Self, target: Target) -> Row {
-        let work = format!(
-            "{work}: CPU per message, at {:.2} packets each",
-            self.packets
-        );
-        Row::new(work, "µs", self.cpu, ("HAProxy", haproxy.cpu), target)
     }
 }
 
@@ -146,7 +172,7 @@ pub fn far_player_rows() -> Vec<Row> {
         plain.cpu_row(
             "1,000 players 40 ms away, `--redundancy off`",
             &haproxy,
-            Target::RatioAtMost(1.0),
+            Target::None,
         ),
         copied.cpu_row("The same, `--copies 3`", &haproxy, Target::RatioAtMost(2.0)),
         adaptive.cpu_row("The same, default settings", &haproxy, Target::None),

@@ -58,6 +58,8 @@ pub(crate) struct Engine {
     buffer: Box<[u8]>,
     /// For the driver to pass on.
     pub(crate) strays: Vec<Stray>,
+    pub(crate) packets_received: u64,
+    pub(crate) packets_sent: u64,
     pub(crate) send_drops: u64,
 }
 
@@ -79,6 +81,8 @@ impl Engine {
             addresses: Vec::new(),
             buffer: vec![0; MAX_PACKET_LEN].into(),
             strays: Vec::new(),
+            packets_received: 0,
+            packets_sent: 0,
             send_drops: 0,
         };
         engine.claim_addresses()?;
@@ -118,6 +122,7 @@ impl Engine {
             let mut len = 0;
             let received = device.receive(now, &mut |packet, checksum| {
                 len += packet.len();
+                self.packets_received += 1;
                 let verdict = self.endpoint.handle_packet(now, packet, checksum);
                 self.strays.extend(stray(verdict, checksum));
             });
@@ -177,6 +182,7 @@ impl Engine {
             } else if device.send(now, packet).is_err() {
                 self.send_drops += 1;
             }
+            self.packets_sent += 1;
             if budget.exhausted_by(transmit.len) {
                 return true;
             }

@@ -38,6 +38,9 @@ const BATCH: usize = 64;
 /// Packets that may wait for the thread that they belong to.
 const HANDOVER_QUEUE_LEN: usize = 1024;
 
+/// After a look for answers that found none, how many turns go without one.
+const LOOKS_SKIPPED: u8 = 8;
+
 pub(super) type Job = Box<dyn FnOnce(&mut Shard) + Send>;
 
 /// How other threads reach a shard.
@@ -84,6 +87,7 @@ pub(super) struct Shard {
     poll: Poll,
     timer: Timer,
     pending: Pending,
+    looks_to_skip: u8,
     jobs: Receiver<Job>,
     packets: Receiver<Stray>,
     /// Every shard's mailbox, by its index.
@@ -121,6 +125,7 @@ impl Shard {
                 device: true,
                 ..Pending::default()
             },
+            looks_to_skip: 0,
             jobs: jobs.1,
             packets: packets.1,
             peers: Vec::new(),
@@ -159,7 +164,11 @@ impl Shard {
             wait(&mut self.poll, &mut events, timeout)?;
             events.iter().for_each(|event| self.note(event));
             self.take_input()?;
+            let sent_before = self.engine.packets_sent;
             self.relay();
+            if self.engine.packets_sent > sent_before {
+                self.look_for_answers()?;
+            }
             self.hand_over_strays();
             self.check_drained();
         }
@@ -212,6 +221,26 @@ impl Shard {
         Ok(())
     }
 
+    /// Reads the device without waiting to be told, for as long as that finds something.
+    /// Under load, or with a peer on this machine, it saves a turn of the loop.
+    fn look_for_answers(&mut self) -> io::Result<()> {
+        if self.pending.device || self.pending.output {
+            return Ok(());
+        }
+        if self.looks_to_skip > 0 {
+            self.looks_to_skip -= 1;
+            return Ok(());
+        }
+        let (now, before) = (self.engine.now(), self.engine.packets_received);
+        self.pending.device = self.engine.receive(now)?;
+        if self.engine.packets_received == before {
+            self.looks_to_skip = LOOKS_SKIPPED;
+        } else {
+            self.flush(now);
+        }
+        Ok(())
+    }
+
     fn read_mail(&mut self) {
         while let Ok(job) = self.jobs.try_recv() {
             job(self);
@@ -236,7 +265,10 @@ impl Shard {
             sessions.step(&mut cx);
             self.pending.output = self.pending.output || self.engine.transmit(now);
         }
-        let now = self.engine.now();
+        self.flush(self.engine.now());
+    }
+
+    fn flush(&mut self, now: Instant) {
         self.pending.output = self.pending.output || self.engine.transmit(now);
         self.pending.output |= self.dispatch_events(now);
     }

@@ -98,6 +98,8 @@ pub enum Warning {
     Missed(u64),
     /// Connections beyond this many were skipped.
     TooManyConnections(usize),
+    /// A recording holds only this many of the writes of one end.
+    TooManyWrites(usize),
     /// A warning about the second capture of a pair.
     Far(Box<Warning>),
 }
@@ -140,6 +142,9 @@ impl Display for Warning {
                 f,
                 "skipped the connections after the first {limit}; filter by host or port"
             ),
+            Self::TooManyWrites(kept) => {
+                write!(f, "only the connection's first {kept} writes are played")
+            }
             Self::Far(warning) => write!(f, "at the other end, {warning}"),
         }
     }

@@ -19,8 +19,7 @@ pub struct Recording {
     pub server_writes: Vec<Write>,
     /// The client's writes.
     pub client_writes: Vec<Write>,
-    /// Whether those are only the connection's first, because the capture has too many.
-    pub is_partial: bool,
+
     /// What was wrong with the capture.
     pub warnings: Vec<Warning>,
 }
@@ -49,9 +48,14 @@ impl Recording {
             true => (src, dst),
             false => (dst, src),
         };
-        let is_partial = flows
+        if let Some(flow) = flows
             .iter()
-            .any(|flow| (flow.writes.len() as u64) < writes(flow));
+            .find(|flow| (flow.writes.len() as u64) < writes(flow))
+        {
+            report
+                .warnings
+                .push(Warning::TooManyWrites(flow.writes.len()));
+        }
         let mut take = |src| {
             let flow = flows.iter_mut().find(|flow| flow.src == src);
             flow.map(|flow| std::mem::take(&mut flow.writes))
@@ -62,7 +66,6 @@ impl Recording {
             client,
             server_writes: take(server),
             client_writes: take(client),
-            is_partial,
             warnings: report.warnings,
         })
     }

@@ -1,10 +1,13 @@
 //! The subcommands of `thintcp`. Each is a module with `Args` and `run`.
 
+mod analyze;
 mod demo;
+mod files;
 mod generate;
 mod link;
 mod manuals;
 mod peer;
+mod replay;
 mod reproduce;
 mod sim;
 mod status;
@@ -27,7 +30,9 @@ enum Command {
     Status(status::Args),
     Sim(sim::Args),
     Reproduce(reproduce::Args),
+    Analyze(analyze::Args),
     Gen(Box<generate::Args>),
+    Replay(Box<replay::Args>),
     Link(Box<link::Args>),
     Manuals(manuals::Args),
 }
@@ -39,6 +44,8 @@ impl Tools {
             Command::Reproduce(args) => reproduce::run(args),
             Command::Demo(args) => demo::run(*args),
             Command::Status(args) => status::run(args),
+            Command::Analyze(args) => analyze::run(args),
+            Command::Replay(args) => replay::run(*args),
             Command::Gen(args) => generate::run(*args),
             Command::Link(args) => link::run(*args),
             Command::Manuals(args) => manuals::run(args),

@@ -53,6 +53,10 @@ pub(super) struct Peer {
 }
 
 impl Peer {
+    pub(super) fn listens(&self) -> bool {
+        self.listen.is_some()
+    }
+
     pub(super) fn measured(&self) -> Measured {
         Measured::After(self.warm_up.0)
     }

@@ -7,7 +7,7 @@ use thintcp_settings::{ValueError, choose};
 use thintcp_sim::output::Page;
 use thintcp_sim::papers::{Experiment, Finding};
 
-use super::sim::{check_outputs, progress_bar, save};
+use super::files::{check_outputs, progress_bar, save};
 use crate::error::{Error, Result, print};
 
 /// Repeat the experiments of five papers in the simulator, and check their effects

@@ -1,15 +1,16 @@
 //! A `[[flow]]` table: some connections that carry the same kind of traffic.
 
-use std::iter::repeat_n;
+use std::path::PathBuf;
 use std::str::FromStr;
-use std::sync::Arc;
+
 use std::time::Duration;
 
 use serde::Deserialize;
 use thintcp_core::{Config, Redundancy};
 use thintcp_settings::{Count, Rate, Size, TcpSettings, Time, ValueError, deserialize_from_str};
 
-use super::{Fault, Node, ScenarioFile, Topology, check_name};
+use super::traffic::{Messages, Traffic};
+use super::{Captures, Fault, Node, ScenarioFile, Topology, check_name};
 use crate::traffic::{Distribution, Profile, Write};
 
 const DEFAULT_SPREAD: Duration = Duration::from_secs(1);
@@ -33,6 +34,9 @@ pub(super) struct FlowFile {
     gap: Option<Distribution<Time>>,
     burst: Option<Count>,
     writes: Option<Vec<(Time, Size)>>,
+    reply_writes: Option<Vec<(Time, Size)>>,
+    capture: Option<PathBuf>,
+    connection: Option<String>,
     reply: Option<Reply>,
     transfer: Option<Amount>,
     response: Option<Distribution<Size>>,
@@ -104,62 +108,11 @@ pub(crate) struct Group {
     pub(crate) receiver: Config,
 }
 
-#[derive(Debug)]
-pub(crate) enum Traffic {
-    /// A thin stream, and perhaps one back.
-    Messages {
-        messages: Messages,
-        reply: Option<Profile>,
-    },
-    /// As fast as TCP allows, for this many bytes or without end.
-    Transfer(Option<u64>),
-    /// Again and again: connect, ask, read the response, close and think.
-    Exchanges {
-        request: u64,
-        response: Distribution<Size>,
-        think: Distribution<Time>,
-    },
-    /// UDP that ignores congestion, perhaps in on and off periods.
-    Datagrams {
-        rate: u64,
-        size: u16,
-        periods: Option<[Distribution<Time>; 2]>,
-    },
-}
-
-#[derive(Debug)]
-pub(crate) enum Messages {
-    Drawn { profile: Profile, burst: usize },
-    Listed(Arc<[Write]>),
-}
-
-impl Messages {
-    pub(crate) fn writes(&self, seed: u64) -> Box<dyn Iterator<Item = Write>> {
-        match *self {
-            Self::Drawn { profile, burst } => Box::new(
-                profile
-                    .writes(seed)
-                    .flat_map(move |write| repeat_n(write, burst)),
-            ),
-            Self::Listed(ref writes) => {
-                let writes = Arc::clone(writes);
-                Box::new((0..writes.len()).map(move |index| writes[index]))
-            }
-        }
-    }
-}
-
-impl Traffic {
-    /// Load that does not keep a run going once its transfers have finished.
-    pub(crate) fn is_background(&self) -> bool {
-        matches!(self, Self::Exchanges { .. } | Self::Datagrams { .. })
-    }
-}
-
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Kind {
     Drawn,
     Listed,
+    Captured,
     Transfer,
     Exchanges,
     Datagrams,
@@ -171,6 +124,7 @@ impl FlowFile {
         number: usize,
         file: &ScenarioFile,
         topology: &Topology,
+        captures: &mut Captures,
     ) -> Result<Group, Fault> {
         let table = format!("flow.{number}");
         let name = self.name.clone().unwrap_or_else(|| format!("flow{number}"));
@@ -201,7 +155,7 @@ impl FlowFile {
             spread: self.spread.map_or(DEFAULT_SPREAD, |time| time.0),
             stop: self.stop.map(|time| time.0),
             traffic: self
-                .traffic()
+                .traffic(captures)
                 .map_err(|error| Fault::within(&table, error))?,
             sender: sender
                 .config()
@@ -236,6 +190,8 @@ impl FlowFile {
     fn kind(&self) -> Result<Kind, ValueError> {
         let thin = if self.writes.is_some() {
             Kind::Listed
+        } else if self.capture.is_some() {
+            Kind::Captured
         } else {
             Kind::Drawn
         };
@@ -245,6 +201,9 @@ impl FlowFile {
             ("gap", self.gap.is_some(), Kind::Drawn),
             ("burst", self.burst.is_some(), Kind::Drawn),
             ("writes", self.writes.is_some(), Kind::Listed),
+            ("reply_writes", self.reply_writes.is_some(), Kind::Listed),
+            ("capture", self.capture.is_some(), Kind::Captured),
+            ("connection", self.connection.is_some(), Kind::Captured),
             ("reply", self.reply.is_some(), thin),
             ("transfer", self.transfer.is_some(), Kind::Transfer),
             ("response", self.response.is_some(), Kind::Exchanges),
@@ -259,7 +218,7 @@ impl FlowFile {
         let (first, _, kind) = present.next().ok_or_else(|| {
             ValueError::new(
                 "the flow sends nothing",
-                "set profile, size and gap, writes, transfer, response or rate",
+                "set profile, size and gap, writes, capture, transfer, response or rate",
             )
         })?;
         match present.find(|&(_, _, other)| other != kind) {
@@ -271,17 +230,36 @@ impl FlowFile {
         }
     }
 
-    fn traffic(&self) -> Result<Traffic, ValueError> {
-        let reply = self.reply.and_then(|reply| reply.0);
+    fn traffic(&self, captures: &mut Captures) -> Result<Traffic, ValueError> {
+        let drawn = |profile| Messages::Drawn { profile, burst: 1 };
+        let reply = |listed| self.reply.map_or(listed, |reply| reply.0.map(drawn));
         Ok(match self.kind()? {
             Kind::Drawn => Traffic::Messages {
                 messages: self.drawn()?,
-                reply,
+                reply: reply(None),
             },
             Kind::Listed => Traffic::Messages {
-                messages: self.listed()?,
-                reply,
+                messages: listed(
+                    "writes",
+                    required(self.writes.as_ref(), "writes", "[[\"0s\", 120]]")?,
+                )?,
+                reply: reply(
+                    self.reply_writes
+                        .as_ref()
+                        .map(|writes| listed("reply_writes", writes))
+                        .transpose()?,
+                ),
             },
+            Kind::Captured => {
+                let file = required(self.capture.as_ref(), "capture", "\"game.pcap\"")?;
+                let [messages, back] = captures
+                    .read(file, self.connection.as_deref())?
+                    .map(Messages::Listed);
+                Traffic::Messages {
+                    messages,
+                    reply: reply(Some(back)),
+                }
+            }
             Kind::Transfer => Traffic::Transfer(self.transfer.and_then(|amount| amount.0)),
             Kind::Exchanges => Traffic::Exchanges {
                 request: self.request.map_or(DEFAULT_REQUEST, |size| size.0.max(1)),
@@ -315,28 +293,6 @@ impl FlowFile {
                 format!("use 1 to {MAX_BURST}"),
             )),
         }
-    }
-
-    fn listed(&self) -> Result<Messages, ValueError> {
-        let listed = self.writes.as_deref().unwrap_or_default();
-        let sized = listed
-            .iter()
-            .all(|(_, size)| (1..=Profile::MAX_SIZE as u64).contains(&size.0));
-        if !sized || !listed.is_sorted_by_key(|(at, _)| at) {
-            return Err(ValueError::new(
-                "writes has a size or a time out of place",
-                "list sizes from 1B to 16MiB, in the order of their times",
-            ));
-        }
-        Ok(Messages::Listed(
-            listed
-                .iter()
-                .map(|(at, size)| Write {
-                    at: at.0,
-                    size: size.0 as usize,
-                })
-                .collect(),
-        ))
     }
 
     fn datagrams(&self) -> Result<Traffic, ValueError> {
@@ -377,4 +333,19 @@ fn required<T>(value: Option<T>, key: &str, example: &str) -> Result<T, ValueErr
             format!("add a line such as {key} = {example}"),
         )
     })
+}
+
+fn listed(key: &str, writes: &[(Time, Size)]) -> Result<Messages, ValueError> {
+    let fits = |(_, size): &(Time, Size)| (1..=Profile::MAX_SIZE as u64).contains(&size.0);
+    if !writes.iter().all(fits) || !writes.is_sorted_by_key(|(at, _)| at) {
+        return Err(ValueError::new(
+            format!("{key} has a size or a time out of place"),
+            "list sizes from 1B to 16MiB, in the order of their times",
+        ));
+    }
+    let write = |&(Time(at), Size(size))| Write {
+        at,
+        size: size as usize,
+    };
+    Ok(Messages::Listed(writes.iter().map(write).collect()))
 }

@@ -1,7 +1,9 @@
 //! One checked combination of settings: a network, and the flows on it.
 
+mod captures;
 mod flow;
 mod topology;
+mod traffic;
 
 use std::fmt::Display;
 use std::time::Duration;
@@ -10,10 +12,12 @@ use serde::Deserialize;
 use thintcp_core::EndpointConfig;
 use thintcp_settings::{Count, Rate, Size, Switch, TcpSettings, Time, ValueError};
 
+pub(crate) use self::captures::Captures;
 use self::flow::FlowFile;
-pub(crate) use self::flow::{Group, Traffic};
+pub(crate) use self::flow::Group;
 use self::topology::LinkFile;
 pub(crate) use self::topology::{Node, Topology};
+pub(crate) use self::traffic::Traffic;
 
 const MAX_GROUPS: usize = 256;
 const MAX_FLOWS: u64 = 10_000;
@@ -101,7 +105,7 @@ fn check_name(path: impl Display, name: &str) -> Result<(), Fault> {
 }
 
 impl ScenarioFile {
-    pub(crate) fn check(&self) -> Result<Scenario, Fault> {
+    pub(crate) fn check(&self, captures: &mut Captures) -> Result<Scenario, Fault> {
         let repeats = self.repeats.map_or(1, |count| count.0);
         if !(1..=MAX_REPEATS).contains(&repeats) {
             let remedy = format!("use 1 to {MAX_REPEATS}");
@@ -124,7 +128,7 @@ impl ScenarioFile {
             check_name("name", name)?;
         }
         let topology = Topology::new(self.path.as_ref(), &self.link)?;
-        let groups = self.groups(&topology, self.warm_up.0 + duration)?;
+        let groups = self.groups(&topology, self.warm_up.0 + duration, captures)?;
         Ok(Scenario {
             name: self.name.clone(),
             warm_up: self.warm_up.0,
@@ -142,7 +146,12 @@ impl ScenarioFile {
         })
     }
 
-    fn groups(&self, topology: &Topology, end: Duration) -> Result<Vec<Group>, Fault> {
+    fn groups(
+        &self,
+        topology: &Topology,
+        end: Duration,
+        captures: &mut Captures,
+    ) -> Result<Vec<Group>, Fault> {
         if self.flow.is_empty() {
             return Err(Fault::new(
                 "flow",
@@ -161,7 +170,7 @@ impl ScenarioFile {
         let mut groups: Vec<Group> = Vec::new();
         let mut flows = 0;
         for (number, flow) in (1..).zip(&self.flow) {
-            let group = flow.check(number, self, topology)?;
+            let group = flow.check(number, self, topology, captures)?;
             let fault = |key, problem: &str, remedy: &str| {
                 Err(Fault::new(format!("flow.{number}.{key}"), problem, remedy))
             };

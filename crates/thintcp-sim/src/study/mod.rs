@@ -14,7 +14,7 @@ use thintcp_settings::{FileError, Source};
 
 use crate::output::pcap::Capture;
 use crate::report::{Outcome, Report, Run};
-use crate::scenario::Scenario;
+use crate::scenario::{Captures, Scenario};
 use crate::world::{Watch, World};
 
 /// Only this many combinations are plotted over time; more would not be read.
@@ -60,6 +60,7 @@ struct Point {
 pub struct Study {
     name: String,
     points: Vec<Point>,
+    warnings: Vec<String>,
     traced: bool,
 }
 
@@ -74,14 +75,16 @@ enum News {
 }
 
 impl Study {
-    /// Checks every combination in a scenario file.
+    /// Checks every combination in a scenario file, and reads the captures that
+    /// it names. Their paths start from the directory in the source's name.
     pub fn parse(source: &Source) -> Result<Self, FileError> {
         Self::parse_with(source, &[])
     }
 
     /// Like [`parse`](Self::parse), with values that replace the file's.
     pub fn parse_with(source: &Source, overrides: &[Override]) -> Result<Self, FileError> {
-        let points = sweep::Input { source, overrides }.expand()?;
+        let mut captures = Captures::new(source.name());
+        let points = sweep::Input { source, overrides }.expand(&mut captures)?;
         let name = points[0]
             .scenario
             .name
@@ -90,8 +93,14 @@ impl Study {
         Ok(Self {
             name,
             points,
+            warnings: captures.warnings,
             traced: false,
         })
+    }
+
+    /// What was wrong with the captures that the scenario names.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// Also records windows, packets and queues over time, for the HTML report.

@@ -9,7 +9,7 @@ use toml::de::{DeTable, DeValue, ValueDeserializer};
 
 use super::document::{self, Edit, Span, Value};
 use super::{Override, Point};
-use crate::scenario::ScenarioFile;
+use crate::scenario::{Captures, ScenarioFile};
 
 const MAX_POINTS: usize = 5000;
 /// Each combination is checked on its own copy of the file.
@@ -34,7 +34,7 @@ pub(super) struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    pub(super) fn expand(&self) -> Result<Vec<Point>, FileError> {
+    pub(super) fn expand(&self, captures: &mut Captures) -> Result<Vec<Point>, FileError> {
         let mut root =
             DeTable::parse(self.source.text()).map_err(|error| self.source.explain(&error))?;
         let axes = self.axes(root.get_mut())?;
@@ -54,7 +54,7 @@ impl<'a> Input<'a> {
             }
         }
         (0..count)
-            .map(|index| self.point(root.clone(), &axes, index))
+            .map(|index| self.point(root.clone(), &axes, index, captures))
             .collect()
     }
 
@@ -64,6 +64,7 @@ impl<'a> Input<'a> {
         mut root: Value<'a>,
         axes: &[Axis<'a>],
         index: usize,
+        captures: &mut Captures,
     ) -> Result<Point, FileError> {
         let mut period: usize = axes.iter().map(|axis| axis.choices.len()).product();
         let mut settings = Vec::new();
@@ -82,7 +83,7 @@ impl<'a> Input<'a> {
                 let explained = self.source.explain(&error);
                 self.error(error.span(), explained.problem, explained.remedy)
             })?;
-        let scenario = file.check().map_err(|fault| {
+        let scenario = file.check(captures).map_err(|fault| {
             self.error(
                 document::locate(&root, &fault.path),
                 fault.error.problem(),

@@ -128,6 +128,15 @@ pub struct Write {
     pub size: usize,
 }
 
+impl From<thintcp_analyze::Write> for Write {
+    fn from(captured: thintcp_analyze::Write) -> Self {
+        Self {
+            at: captured.at,
+            size: captured.size as usize,
+        }
+    }
+}
+
 /// The writes of a [`Profile`]. The iterator never ends.
 #[derive(Debug, Clone)]
 pub struct Writes {

@@ -174,7 +174,7 @@ impl<'a> World<'a> {
                     reply: Some(reply), ..
                 },
                 Side::Receiver,
-            ) => stream.follow(self.now, Box::new(reply.writes(seed))),
+            ) => stream.follow(self.now, reply.writes(seed)),
             (Traffic::Transfer(bytes), Side::Sender) => stream.offer(bytes.unwrap_or(u64::MAX)),
             (Traffic::Exchanges { request, .. }, Side::Receiver) => stream.offer(*request),
             _ => {}

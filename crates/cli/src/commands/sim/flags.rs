@@ -9,15 +9,16 @@ use thintcp_sim::Override;
 
 /// The flag, its value's name, the key that it sets, and its help.
 #[rustfmt::skip]
-const SCENARIO_FLAGS: [[&str; 4]; 10] = [
+const SCENARIO_FLAGS: [[&str; 4]; 11] = [
     ["profile", "NAME", "flow.profile", "What the server sends: bzflag, skype, tick20, wow, anarchy, ssh, rdp, halo3 or casa [default: bzflag]"],
     ["size", "SIZE", "flow.size", "Message size, or a distribution such as uniform:40B:200B"],
     ["gap", "TIME", "flow.gap", "Time between messages, or a distribution such as exp:24ms"],
     ["reply", "PROFILE", "flow.reply", "What the players send, such as \"40B every 50ms\""],
     ["transfer", "SIZE", "flow.transfer", "Download this much, or \"endless\", in place of messages"],
+    ["capture", "FILE", "flow.capture", "Send what the busiest connection in this capture did"],
     ["players", "N", "flow.count", "How many connections [default: 20, or 1 for a transfer]"],
     ["duration", "TIME", "duration", "How long to measure [default: 60s]"],
-    ["warm-up", "TIME", "warm_up", "How long to run before that [default: 5s, or 0 for a transfer]"],
+    ["warm-up", "TIME", "warm_up", "How long to run before that [default: 5s, or 0 for a transfer or a capture]"],
     ["repeats", "N", "repeats", "How many seeds to run [default: 5]"],
     ["seed", "N", "seed", "The first seed [default: 1]"],
 ];
@@ -28,6 +29,7 @@ const LISTS: [&str; 2] = ["outages", "drop"];
 /// What flags alone start from.
 const MESSAGES: &str = "repeats = 5\nwarm_up = '5s'\n[path]\n[[flow]]\nname = 'players'\nprofile = 'bzflag'\ncount = 20";
 const TRANSFER: &str = "repeats = 5\n[path]\n[[flow]]\nname = 'transfer'";
+const CAPTURE: &str = "repeats = 5\n[path]\n[[flow]]\nname = 'players'\ncount = 20";
 const DEFAULT_RTT: &str = "100ms";
 const DEFAULT_TRANSFER_RATE: &str = "100Mbit";
 
@@ -53,6 +55,8 @@ impl Flags {
             "thintcp sim",
             if self.has("flow.transfer") {
                 TRANSFER
+            } else if self.has("flow.capture") {
+                CAPTURE
             } else {
                 MESSAGES
             },

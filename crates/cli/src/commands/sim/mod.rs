@@ -2,20 +2,19 @@
 
 mod flags;
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 
-use indicatif::{ProgressBar, ProgressStyle};
 use thintcp_settings::Source;
 use thintcp_sim::{Report, Study};
 
 use self::flags::Flags;
-use crate::error::{Context, Error, Remedy, Result, print};
+use super::files::{cannot_write, check_outputs, is_standard, progress_bar, save, warn};
+use crate::error::{Context, Error, Result, print};
 
 /// Each capture costs a run of its own, and a file.
 const MAX_CAPTURES: usize = 64;
-const CHECK_PATH: &str = "name a file in a directory that exists, and that you may write to";
 
 /// Simulate the real stack on a virtual network, without root
 ///
@@ -60,9 +59,10 @@ pub(super) fn run(args: Args) -> Result {
             Error::new(error)
         },
     )?;
+    study.warnings().iter().for_each(warn);
     let study = study.traced(args.html.is_some());
 
-    let csv_file = args.csv.as_ref().filter(|path| *path != Path::new("-"));
+    let csv_file = args.csv.as_ref().filter(|path| !is_standard(path));
     let prints_csv = args.csv.is_some() && csv_file.is_none();
     if prints_csv && args.json {
         return Err(Error::new("--json and --csv - would both print").fix("give --csv a file"));
@@ -96,20 +96,6 @@ pub(super) fn run(args: Args) -> Result {
     Ok(())
 }
 
-/// A bar on standard error, if that is a terminal.
-pub(super) fn progress_bar(steps: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template("{bar:40} {percent:>3}%, {eta} left {msg}");
-    ProgressBar::new(steps).with_style(style.expect("the template is valid"))
-}
-
-fn cannot_write(path: &Path) -> String {
-    format!("cannot write {}", path.display())
-}
-
-pub(super) fn save(path: &Path, text: &str) -> Result {
-    fs::write(path, text).context(cannot_write(path))
-}
-
 /// `out.pcap` for one combination, and `out-1.pcap`, `out-2.pcap`... for more.
 fn capture_paths(path: Option<&Path>, combinations: usize) -> Result<Vec<PathBuf>> {
     let Some(path) = path else {
@@ -130,26 +116,4 @@ fn capture_paths(path: Option<&Path>, combinations: usize) -> Result<Vec<PathBuf
             )),
         ),
     }
-}
-
-/// Finds out before a long run that its results can be saved, and that they replace nothing else of this run.
-pub(super) fn check_outputs<'a>(
-    input: Option<&Path>,
-    outputs: impl IntoIterator<Item = &'a PathBuf>,
-) -> Result {
-    let mut taken: Vec<PathBuf> = input
-        .and_then(|path| path.canonicalize().ok())
-        .into_iter()
-        .collect();
-    for path in outputs {
-        let opened = File::options().create(true).append(true).open(path);
-        opened.context(cannot_write(path)).fix(CHECK_PATH)?;
-        let real = path.canonicalize().unwrap_or_else(|_| path.clone());
-        if taken.contains(&real) {
-            return Err(Error::new(format!("{} is named twice", path.display()))
-                .fix("give each output a file of its own"));
-        }
-        taken.push(real);
-    }
-    Ok(())
 }

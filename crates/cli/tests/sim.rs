@@ -1,18 +1,24 @@
-//! `thintcp sim` and `thintcp reproduce`, as a user runs them.
+//! `thintcp sim`, `reproduce`, `analyze` and `replay`, as a user runs them.
 
 use std::fs;
+use std::io::{BufRead, BufReader};
+use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
+fn command(line: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_thintcp"));
+    command
+        .current_dir(env!("CARGO_TARGET_TMPDIR"))
+        .args(line.split(' '));
+    command
+}
+
 /// Standard output, or else standard error.
 fn thintcp(line: &str) -> Result<String, String> {
-    let output = Command::new(env!("CARGO_BIN_EXE_thintcp"))
-        .current_dir(env!("CARGO_TARGET_TMPDIR"))
-        .args(line.split(' '))
-        .output()
-        .unwrap();
+    let output = command(line).output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     if output.status.success() {
         Ok(text(output.stdout))
@@ -85,6 +91,12 @@ fn mistakes_are_refused_before_anything_runs() {
             "error: ./long.toml is named twice",
         ),
         ("reproduce edy", "eddy-least"),
+        (
+            "analyze long.toml",
+            "error: long.toml: this is not a capture",
+        ),
+        ("analyze long.toml --csv long.toml", "named twice"),
+        ("analyze - --receiver long.toml", "read twice"),
     ] {
         let error = thintcp(line).unwrap_err();
         assert!(error.contains(message), "{line}: {error}");
@@ -100,4 +112,89 @@ fn reproduce_prints_the_same_each_time() {
         "{first}"
     );
     assert_eq!(thintcp("reproduce --quick paaby-thin").unwrap(), first);
+}
+
+#[test]
+fn analyze_writes_each_output_and_estimates_what_thintcp_would_give() {
+    let game = "--profile tick20 --players 3 --rtt 130ms --loss 5% --redundancy off --duration 20s";
+    thintcp(&format!("sim {game} --repeats 1 --pcap <b>.pcap")).unwrap();
+    let json = |flags: &str| -> Vec<Value> {
+        let report = thintcp(&format!("analyze <b>.pcap --json {flags}")).unwrap();
+        serde_json::from_value(
+            serde_json::from_str::<Value>(&report).unwrap()["connections"].take(),
+        )
+        .unwrap()
+    };
+    let flows = json("--sort retransmissions --csv flows.csv --html flows.html");
+    let resent: Vec<_> = flows
+        .iter()
+        .map(|flow| flow["retransmissions"].as_u64())
+        .collect();
+    assert!(flows.len() == 6 && resent[2] > Some(0) && resent.iter().rev().is_sorted());
+
+    let csv = fs::read_to_string(scratch("flows.csv")).unwrap();
+    let lines: Vec<Vec<_>> = csv.lines().map(|line| line.split(',').collect()).collect();
+    let column = lines[0]
+        .iter()
+        .position(|name| *name == "time_to_ack_ms.p99")
+        .unwrap();
+    assert_eq!(
+        (lines.len(), lines[1][column]),
+        (7, &*flows[0]["time_to_ack_ms"]["p99"].to_string())
+    );
+    for (key, value) in flows[0].as_object().unwrap() {
+        assert!(
+            value.is_null()
+                || lines[0]
+                    .iter()
+                    .any(|name| name.split('.').next() == Some(key)),
+            "{key}"
+        );
+    }
+    let html = fs::read_to_string(scratch("flows.html")).unwrap();
+    assert!(html.contains("&lt;b&gt;.pcap") && !html.contains("<b>") && html.contains("<svg"));
+
+    let player: SocketAddr = flows[0]["dst"].as_str().unwrap().parse().unwrap();
+    let chosen = json(&format!("--what-if --host {} --port 7000", player.ip()));
+    let what_if = &chosen[0]["what_if"];
+    let p99 = |mode: &str| what_if[mode]["latency_ms"]["p99"].as_f64().unwrap();
+    assert!(
+        chosen.len() == 2 && p99("off") > 200.0 && (65.0..120.0).contains(&p99("adaptive")),
+        "{what_if}"
+    );
+    assert!(what_if["adaptive"]["extra_bytes_percent"].as_f64() > Some(20.0));
+}
+
+#[test]
+fn replay_plays_each_end_of_a_capture() {
+    let scenario = "duration = '1s'\npath.rtt = '2ms'\n[[flow]]\nspread = 0\n\
+                    writes = [['0s', 500], ['100ms', 20], ['300ms', 30]]\nreply_writes = [['50ms', 9]]";
+    fs::write(scratch("short.toml"), scenario).unwrap();
+    thintcp("sim short.toml --pcap short.pcap").unwrap();
+
+    // A loopback address of this test's own, so that no other program has the port.
+    let [.., high, middle, low] = std::process::id().to_be_bytes();
+    let address = format!("127.{}.{middle}.{low}:7000", high | 0x80);
+    let mut server = command(&format!(
+        "replay short.pcap --json --connections 1 --listen {address}"
+    ));
+    let mut server = server
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut lines = BufReader::new(server.stderr.take().unwrap()).lines();
+    assert!(lines.any(|line| line.unwrap().starts_with("Listening")));
+
+    let client = thintcp(&format!("replay short.pcap --json --connect {address}"));
+    if client.is_err() {
+        server.kill().unwrap();
+    }
+    assert!(server.wait().unwrap().success(), "{client:?}");
+    let report: Value = serde_json::from_str(&client.unwrap()).unwrap();
+    // Each stream ends with a mark of 5 bytes.
+    let counts = ["messages_received", "bytes_received", "bytes_sent"]
+        .map(|key| report[key].as_u64().unwrap());
+    assert_eq!(counts, [3, 555, 14]);
+    assert!(report["seconds"].as_f64() >= Some(0.3));
 }

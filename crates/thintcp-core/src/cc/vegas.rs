@@ -50,24 +50,31 @@ struct Vegas {
 }
 
 impl Vegas {
-    /// Compares the expected and the actual rate of the round that has ended.
-    fn end_round(&mut self, window: &mut Window) {
-        let Some(rtt) = self.round_rtt else {
+    /// The expected less the actual rate at this RTT, as segments in the queue.
+    fn queued(&self, window: &Window, rtt: Duration) -> f64 {
+        window.segments() * (1.0 - self.base_rtt.div_duration_f64(rtt))
+    }
+
+    /// `latest` is the RTT of the first segment that the ended round sent.
+    fn end_round(&mut self, window: &mut Window, latest: Option<Duration>) {
+        let Some(lowest) = self.round_rtt else {
             return;
         };
-        let size = window.segments();
-        let queued = size * (1.0 - self.base_rtt.div_duration_f64(rtt));
         self.trend = 0.0;
         if !window.in_slow_start() {
+            let queued = self.queued(window, lowest);
             if queued <= self.alpha {
                 self.trend = 1.0;
             } else if queued >= self.beta {
-                window.reduce_to(size - 1.0);
+                window.reduce_to(window.segments() - 1.0);
             }
-        } else if self.doubling && queued / 2.0 > self.gamma {
-            // The ACKs of a doubling round answer the steady window before it, half
-            // this size, so they show the path's queue and not the doubling's bursts.
-            window.reduce_to(size / 2.0 * self.base_rtt.div_duration_f64(rtt) + 1.0);
+        } else if !self.doubling {
+            // Only this segment has met the steady window's queue. Waiting for the
+            // others' ACKs would let the window double once more.
+            let queued = self.queued(window, latest.unwrap_or(lowest));
+            if queued > self.gamma {
+                window.reduce_to(window.segments() - queued + self.gamma);
+            }
         }
         self.doubling = !self.doubling;
     }
@@ -81,7 +88,7 @@ impl Controller for Vegas {
     fn on_ack(&mut self, window: &mut Window, ack: &Ack) {
         if ack.round_start {
             if !ack.in_recovery {
-                self.end_round(window);
+                self.end_round(window, ack.rtt.filter(|rtt| !rtt.is_zero()));
             }
             self.round_rtt = None;
         }

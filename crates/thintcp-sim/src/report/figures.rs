@@ -122,7 +122,10 @@ impl Figures {
             losses_repaired: per_flow(sent.losses_repaired),
             withdrawals: per_flow(sent.withdrawals),
             loss_percent: percent(loss.dropped, loss.data_packets),
-            least_percent: percent(loss.estimated, loss.data_packets),
+            least_percent: percent(
+                loss.estimated,
+                loss.data_packets.saturating_sub(loss.repeats),
+            ),
             least_error_percent: ratio(100.0 * loss.least_error, loss.lossy as f64),
             least_far_off_percent: percent(loss.least_far_off, loss.lossy),
             counting_error_percent: ratio(100.0 * loss.counting_error, loss.lossy as f64),

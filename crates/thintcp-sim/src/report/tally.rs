@@ -62,6 +62,7 @@ sender_counts!(
 #[derive(Debug, Clone, Default)]
 pub(crate) struct LossTally {
     pub(super) data_packets: u64,
+    pub(super) repeats: u64,
     pub(super) dropped: u64,
     pub(super) estimated: u64,
     /// The connections that lost anything; the sums below are over these.
@@ -73,11 +74,15 @@ pub(crate) struct LossTally {
 
 impl LossTally {
     pub(crate) fn record(&mut self, sender: &Info, dropped: u64) {
-        self.data_packets += sender.counters.data_packets_sent;
+        let (packets, repeats) = (sender.counters.data_packets_sent, sender.counters.repeats);
+        self.data_packets += packets;
+        self.repeats += repeats;
         self.dropped += dropped;
         self.estimated += sender.loss.lost;
         if dropped > 0 {
-            let error = |estimate: u64| estimate.abs_diff(dropped) as f64 / dropped as f64;
+            // LEAST leaves out timed repeats, and so their share of the drops.
+            let truth = dropped as f64 * (1.0 - repeats as f64 / packets.max(repeats + 1) as f64);
+            let error = |estimate: u64| (estimate as f64 - truth).abs() / truth;
             self.lossy += 1;
             self.least_error += error(sender.loss.lost);
             self.least_far_off += u64::from(error(sender.loss.lost) > 0.1);
@@ -87,6 +92,7 @@ impl LossTally {
 
     fn merge(&mut self, other: &Self) {
         self.data_packets += other.data_packets;
+        self.repeats += other.repeats;
         self.dropped += other.dropped;
         self.estimated += other.estimated;
         self.lossy += other.lossy;

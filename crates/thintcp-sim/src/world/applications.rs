@@ -223,8 +223,11 @@ impl<'a> World<'a> {
 
     fn read(&mut self, index: usize, side: Side, id: ConnectionId) {
         let (node, traffic) = (self.node(index, side), &self.group(index).traffic);
-        let bytes = self.hosts[node].drain(id);
         let flow = &mut self.flows[index];
+        let bytes = flow
+            .connection
+            .stream(side.other())
+            .read(&mut self.hosts[node].endpoint, id);
         let tally = &mut self.tallies[flow.group];
         if side == Side::Receiver && self.phase == Phase::Measuring {
             flow.goodput_bytes += bytes;

@@ -61,14 +61,4 @@ impl Host {
             empty,
         );
     }
-
-    /// Reads and discards all that has arrived, and returns how much.
-    pub(super) fn drain(&mut self, id: ConnectionId) -> u64 {
-        let len = self
-            .endpoint
-            .peek(id)
-            .map_or(0, |(front, back)| front.len() + back.len());
-        self.endpoint.consume(id, len);
-        len as u64
-    }
 }

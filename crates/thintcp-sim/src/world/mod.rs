@@ -96,7 +96,10 @@ pub(crate) struct World<'a> {
 impl<'a> World<'a> {
     pub(crate) fn new(scenario: &'a Scenario, seed: u64, watch: Watch<'a>) -> Self {
         let nodes = 0..scenario.topology.names.len();
-        let host = |node| Host::new(&scenario.endpoint, rng_for(seed, Part::Host, node));
+        // Only a capture's reader looks at checksums.
+        let mut endpoint = scenario.endpoint.clone();
+        endpoint.checksum_offload = watch.tap.is_none();
+        let host = |node| Host::new(&endpoint, rng_for(seed, Part::Host, node));
         let hops = scenario.topology.hops.iter().enumerate();
         let wires = hops.map(|(index, hop)| {
             Wire::new(&hop.config, rng_for(seed, Part::Hop, index), watch.traced)

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::iter::Peekable;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use thintcp_core::{ConnectionId, Endpoint, Instant};
 
@@ -10,7 +11,18 @@ use super::agenda::Alarm;
 use crate::latency::Latencies;
 use crate::traffic::Write;
 
-static PAYLOAD: [u8; 1 << 16] = [b'x'; 1 << 16];
+/// Every stream is this, again and again. The length is prime, so that no buffer or segment lines up with it.
+static PAYLOAD: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let mut bytes = vec![0; 65_521];
+    fastrand::Rng::with_seed(0).fill(&mut bytes);
+    bytes
+});
+
+/// Some of the bytes at `position`: at least one, and at most `len`.
+fn payload(position: u64, len: u64) -> &'static [u8] {
+    let rest = &PAYLOAD[(position % PAYLOAD.len() as u64) as usize..];
+    &rest[..len.min(rest.len() as u64) as usize]
+}
 
 /// The writes to come, counted from `origin`.
 struct Schedule {
@@ -76,10 +88,10 @@ impl Stream {
         id: ConnectionId,
     ) -> bool {
         while self.written < self.offered {
-            let len = (self.offered - self.written).min(PAYLOAD.len() as u64) as usize;
-            let taken = endpoint.write(now, id, &PAYLOAD[..len]).unwrap_or(0);
+            let bytes = payload(self.written, self.offered - self.written);
+            let taken = endpoint.write(now, id, bytes).unwrap_or(0);
             self.written += taken as u64;
-            if taken < len {
+            if taken < bytes.len() {
                 return false;
             }
         }
@@ -92,6 +104,28 @@ impl Stream {
         if self.schedule.is_none() {
             self.flush(now, endpoint, id);
         }
+    }
+
+    /// Reads all that has arrived at the far end, and returns how much.
+    ///
+    /// # Panics
+    ///
+    /// If the stack delivers a byte that was not written there.
+    pub(super) fn read(&self, endpoint: &mut Endpoint, id: ConnectionId) -> u64 {
+        let mut position = self.delivered;
+        for mut arrived in endpoint.peek(id).map_or([&[][..]; 2], Into::into) {
+            while !arrived.is_empty() {
+                let expected = payload(position, arrived.len() as u64);
+                position += expected.len() as u64;
+                assert!(
+                    arrived.starts_with(expected) && position <= self.written,
+                    "the stack delivered a wrong byte"
+                );
+                arrived = &arrived[expected.len()..];
+            }
+        }
+        endpoint.consume(id, (position - self.delivered) as usize);
+        position - self.delivered
     }
 
     /// Notes that the far end has read `bytes` more.

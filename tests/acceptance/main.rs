@@ -1,6 +1,7 @@
 //! Checks that are too slow or too noisy for CI. They need root and a release
 //! build, print what they measure, and run one at a time: see `scripts/acceptance`.
 
+mod analysis;
 mod ceten;
 mod estimate;
 mod flood;
@@ -8,6 +9,7 @@ mod game;
 mod install;
 mod latency;
 mod leaks;
+mod simulation;
 mod soak;
 mod transfer;
 
@@ -50,4 +52,18 @@ fn metric(site: &Site, name: &str) -> f64 {
     let prefix = format!("thintcp_{name} ");
     let value = page.lines().find_map(|line| line.strip_prefix(&prefix));
     value.expect("the metric exists").parse().expect("a number")
+}
+
+/// Prints a figure beside its reference, and returns by what share they differ.
+fn compare(label: &str, figure: f64, reference: f64) -> f64 {
+    let error = if figure == reference {
+        0.0
+    } else {
+        figure / reference - 1.0
+    };
+    println!(
+        "{label}: {figure:.1} and {reference:.1}, {:+.1}%",
+        100.0 * error
+    );
+    error.abs()
 }

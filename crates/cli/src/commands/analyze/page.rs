@@ -64,7 +64,7 @@ pub(super) fn html(findings: &Findings<'_>) -> String {
 
 /// Points that lie closer together in the tail, down to one sample in 10,000.
 fn curve(samples: &Distribution) -> Vec<(f64, f64)> {
-    let tails = (0..=100).map(|step| 10_f64.powf(-f64::from(step) / 25.0));
+    let tails = (0..100).map(|step| 10_f64.powf(-f64::from(step) / 25.0));
     let shares = tails
         .take_while(|tail| tail * samples.count() as f64 >= 1.0)
         .map(|tail| 1.0 - tail);

@@ -82,14 +82,16 @@ impl Cubic {
 
 impl Controller for Cubic {
     fn on_ack(&mut self, window: &mut Window, ack: &Ack) {
-        // The curve's clock runs only while the window is in use (§5.8). A busy flow
-        // hears an ACK every round trip, so a longer gap was a pause.
-        let elapsed = (ack.now - self.last_ack).min(2 * ack.srtt);
-        self.last_ack = ack.now;
+        let last_ack = core::mem::replace(&mut self.last_ack, ack.now);
         match (ack.may_grow, window.in_slow_start()) {
             (false, _) => {}
             (true, true) => self.hystart.slow_start(window, ack),
-            (true, false) => self.avoid_congestion(window, ack, elapsed.as_secs_f64()),
+            (true, false) => {
+                // The curve's clock runs only while the window is in use (§5.8). A busy flow
+                // hears an ACK every round trip, so a longer gap was a pause.
+                let elapsed = (ack.now - last_ack).min(2 * ack.srtt);
+                self.avoid_congestion(window, ack, elapsed.as_secs_f64());
+            }
         }
     }
 

@@ -1,9 +1,9 @@
 //! The rules that hold whichever controller is chosen.
 
 use alloc::boxed::Box;
-use core::time::Duration;
 
 use super::{Ack, Algorithm, Congestion, Controller, Pacing, Start, Window};
+use crate::time::Span;
 
 /// A controller with its window.
 #[derive(Debug)]
@@ -61,12 +61,12 @@ impl Governor {
 
     /// Halves an unused window for each RTO of silence, down to `initial` segments
     /// (RFC 5681 §4.1, RFC 2861).
-    pub(crate) fn after_idle(&mut self, idle: Duration, rto: Duration, initial: u32) {
+    pub(crate) fn after_idle(&mut self, idle: Span, rto: Span, initial: u32) {
         let (size, initial) = (self.window.segments(), f64::from(initial));
         if idle > rto && size > initial && !self.controller.has_own_model() {
             self.window
                 .set_threshold(self.window.threshold().max(0.75 * size));
-            let halvings = libm::floor(idle.div_duration_f64(rto));
+            let halvings = libm::floor(idle.as_secs_f64() / rto.as_secs_f64());
             self.window
                 .set_segments((size / libm::exp2(halvings)).max(initial));
         }
@@ -100,7 +100,7 @@ impl Governor {
     }
 
     /// Bytes per second, if packets are to be paced.
-    pub(crate) fn pacing_rate(&self, requested: bool, srtt: Option<Duration>) -> Option<f64> {
+    pub(crate) fn pacing_rate(&self, requested: bool, srtt: Option<Span>) -> Option<f64> {
         match self.controller.pacing() {
             Pacing::Rate(rate) => Some(rate).filter(|rate| *rate > 0.0),
             Pacing::Optional if !requested => None,

@@ -18,6 +18,8 @@ mod hybla;
 mod hystart;
 mod reno;
 mod scalable;
+#[cfg(test)]
+mod tests;
 mod vegas;
 mod westwood;
 mod window;

@@ -12,49 +12,58 @@ const MAX_BYTES: f64 = (1u64 << 30) as f64;
 pub struct Window {
     size: f64,
     threshold: f64,
-    mss: f64,
+    mss: u32,
+    /// The size rounded, which every packet asks for.
+    bytes: u32,
 }
 
 impl Window {
     pub(crate) fn new(segments: u32, mss: u32) -> Self {
-        Self {
-            size: f64::from(segments) * f64::from(mss),
+        let mut window = Self {
+            size: 0.0,
             threshold: f64::INFINITY,
-            mss: mss.into(),
-        }
+            mss,
+            bytes: 0,
+        };
+        window.set_segments(segments.into());
+        window
+    }
+
+    fn resize(&mut self, size: f64) {
+        self.size = size.max(self.mss.into()).min(MAX_BYTES);
+        // Whole segments must stay whole after a trip through floating point.
+        self.bytes = (self.size + 0.5) as u32;
     }
 
     /// The window, in segments.
     pub fn segments(&self) -> f64 {
-        self.size / self.mss
+        self.size / f64::from(self.mss)
     }
 
     /// Sets the window, in segments.
     pub fn set_segments(&mut self, segments: f64) {
-        self.size = (segments.max(1.0) * self.mss).min(MAX_BYTES);
+        self.resize(segments * f64::from(self.mss));
     }
 
     /// Adds to the window; a negative number shrinks it.
     pub fn grow(&mut self, segments: f64) {
-        self.size = (self.size + segments * self.mss)
-            .max(self.mss)
-            .min(MAX_BYTES);
+        self.resize(self.size + segments * f64::from(self.mss));
     }
 
     /// The slow-start threshold, in segments; infinite at first.
     pub fn threshold(&self) -> f64 {
-        self.threshold / self.mss
+        self.threshold / f64::from(self.mss)
     }
 
     /// Sets the slow-start threshold, in segments.
     pub fn set_threshold(&mut self, segments: f64) {
-        self.threshold = segments.max(2.0) * self.mss;
+        self.threshold = segments.max(2.0) * f64::from(self.mss);
     }
 
     /// Sets the threshold, and the window to match.
     pub fn reduce_to(&mut self, segments: f64) {
         self.set_threshold(segments);
-        self.size = self.threshold.min(MAX_BYTES);
+        self.resize(self.threshold);
     }
 
     /// Whether the window is below the threshold.
@@ -66,22 +75,21 @@ impl Window {
     pub fn slow_start(&mut self, segments: f64) {
         let ceiling = self.threshold.max(self.size);
         self.grow(segments);
-        self.size = self.size.min(ceiling);
+        self.resize(self.size.min(ceiling));
     }
 
     /// How many segments `bytes` make.
     pub fn segments_in(&self, bytes: u64) -> f64 {
-        bytes as f64 / self.mss
+        bytes as f64 / f64::from(self.mss)
     }
 
     /// The bytes in one segment.
     pub fn mss(&self) -> u32 {
-        self.mss as u32
+        self.mss
     }
 
     pub(crate) fn bytes(&self) -> u64 {
-        // Whole segments must stay whole after a trip through floating point.
-        (self.size + 0.5) as u64
+        self.bytes.into()
     }
 
     pub(crate) fn threshold_bytes(&self) -> Option<u64> {
@@ -91,13 +99,13 @@ impl Window {
     }
 
     pub(crate) fn set_mss(&mut self, mss: u32) {
-        self.mss = mss.into();
-        self.size = self.size.max(self.mss);
+        self.mss = mss;
+        self.resize(self.size);
     }
 
     /// Takes whichever is larger of each value.
     pub(crate) fn restore(&mut self, earlier: &Self) {
-        self.size = self.size.max(earlier.size);
+        self.resize(self.size.max(earlier.size));
         self.threshold = self.threshold.max(earlier.threshold);
     }
 }

@@ -1,7 +1,5 @@
 //! Opening a connection: actively, passively or both at once (RFC 9293 §3.5).
 
-use core::time::Duration;
-
 use super::sender::Sender;
 use super::timers::Timers;
 use super::{Connection, Failure, Flow, News, Session};
@@ -9,7 +7,7 @@ use crate::context::Context;
 use crate::estimate::{MAX_RTO, PathMetrics};
 use crate::recv::{AckTimer, Reassembly, ReceiveWindow};
 use crate::send::PathMtu;
-use crate::time::expire;
+use crate::time::{Span, expire};
 use crate::wire::ip;
 use crate::wire::tcp::{self, Flags, Segment};
 use crate::{Config, DropReason, Instant, State};
@@ -91,11 +89,11 @@ impl Connection {
         // A known path need not wait a whole second (RFC 9040).
         let default = self.sender.rtt.rto(cx.config);
         let first = handshake.known.map_or(default, |known| {
-            default.min(3 * known.srtt + cx.config.min_rto)
+            default.min(known.srtt * 3 + cx.config.min_rto.into())
         });
         handshake
             .retry_at
-            .get_or_insert(cx.now + first.saturating_mul(1 << handshake.timeouts).min(MAX_RTO));
+            .get_or_insert(cx.now + (first * (1 << handshake.timeouts)).min(MAX_RTO));
         Some(
             self.session
                 .syn(cx.now, self.state == State::SynReceived, self.window.edge()),
@@ -182,15 +180,15 @@ impl Connection {
         // Data stands in for a lost ACK, and may have left long after it.
         let prompt = segment.payload.is_empty();
         match echoed {
-            _ if sends == 1 && prompt => self.sender.rtt.sample(cx.now, cx.now - began),
+            _ if sends == 1 && prompt => self.sender.rtt.sample(cx.now, cx.now.since(began)),
             Some(tick) if prompt => self
                 .sender
                 .rtt
-                .sample(cx.now, Duration::from_millis(cx.now.tick() - tick + 1)),
+                .sample(cx.now, Span::from_millis(cx.now.tick() - tick + 1)),
             Some(tick) => self
                 .sender
                 .rtt
-                .rough_sample(Duration::from_millis(cx.now.tick() - tick + 1)),
+                .rough_sample(Span::from_millis(cx.now.tick() - tick + 1)),
             None if timeouts > 0 => self.sender.rtt.on_handshake_timeout(),
             None => {}
         }

@@ -282,7 +282,7 @@ impl Connection {
             arrival,
             data.len() as u32,
             self.stream.next(),
-            self.sender.mss() as u32,
+            (self.sender.mss() as u32, self.session.sack),
             cx.config,
         );
         cx.counters.bytes_received = self.stream.ready();

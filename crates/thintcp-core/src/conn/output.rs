@@ -36,14 +36,35 @@ impl Connection {
         self.sender.queue.get(range).into()
     }
 
-    pub(crate) fn poll_transmit(&mut self, cx: &mut Context, buffer: &mut [u8]) -> Option<Emitted> {
-        let transmit = self.next_segment(cx, buffer);
-        if transmit.is_none() {
+    /// The next packet, and whether another may follow.
+    pub(crate) fn poll_transmit(
+        &mut self,
+        cx: &mut Context,
+        buffer: &mut [u8],
+    ) -> (Option<Emitted>, bool) {
+        let transmit = if self.is_quiet(cx) {
+            None
+        } else {
+            self.next_segment(cx, buffer)
+        };
+        let more = transmit.is_some() && !self.is_quiet(cx);
+        if !more {
             self.arm_timers(cx);
         }
-        transmit
+        (transmit, more)
     }
 
+    /// A quick test that nothing is due, which is so after most packets in either direction.
+    #[inline(always)]
+    fn is_quiet(&self, cx: &Context) -> bool {
+        self.sender.is_quiet(cx)
+            && self.state == State::Established
+            && self.release.is_none()
+            && !self.acks.is_due()
+            && !self.timers.keepalive_due
+    }
+
+    #[inline(never)]
     fn next_segment(&mut self, cx: &mut Context, buffer: &mut [u8]) -> Option<Emitted> {
         if self.release == Some(Release::ResetAfterDelivery) && self.sender.is_drained() {
             self.abort();
@@ -92,6 +113,7 @@ impl Connection {
     }
 
     /// A header that acknowledges what has arrived, and offers the current window.
+    #[inline(always)]
     fn bare_header(&mut self, cx: &Context) -> tcp::Header {
         let next = self.stream.next();
         self.window.advance(self.possible_edge(cx));
@@ -116,6 +138,7 @@ impl Connection {
     }
 
     /// A header that settles the ACK we owe, with as many SACK blocks as `room` allows.
+    #[inline(always)]
     fn header(&mut self, cx: &Context, flags: Flags, room: usize) -> tcp::Header {
         let mut header = self.bare_header(cx);
         header.flags = header.flags | flags;

@@ -1,16 +1,16 @@
 //! What the two SYNs agree on, and the numbers that tie positions to the wire.
 
 use core::net::IpAddr;
-use core::time::Duration;
 
 use super::sender::Framing;
 use crate::config::MIN_MSS;
+use crate::time::Span;
 use crate::wire::tcp::{self, Flags, Timestamps};
 use crate::wire::{RawWindow, SeqNum, Survival, Timestamp, WindowScale, ip};
 use crate::{Config, Instant};
 
 /// After this long the peer's clock may have passed half its range (RFC 7323 §5.5).
-const TIMESTAMP_LIFETIME: Duration = Duration::from_secs(24 * 24 * 3600);
+const TIMESTAMP_LIFETIME: Span = Span::from_secs(24 * 24 * 3600);
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Scales {
@@ -157,7 +157,7 @@ impl Session {
     pub(super) fn timestamp_lead(&self, now: Instant, header: &tcp::Header) -> Option<i32> {
         let (recent, _) = self
             .recent
-            .filter(|&(_, arrived)| now - arrived < TIMESTAMP_LIFETIME)?;
+            .filter(|&(_, arrived)| now.since(arrived) < TIMESTAMP_LIFETIME)?;
         Some(header.timestamps?.value.since(recent))
     }
 

@@ -89,7 +89,7 @@ impl Connection {
             State::Closed => None,
             _ => earliest([
                 self.sender.deadline(),
-                self.sender.give_up_at(config.user_timeout),
+                self.sender.give_up_at(config),
                 self.acks.deadline(),
                 self.keepalive_at(config),
                 self.timers.close_at,
@@ -142,6 +142,6 @@ impl Connection {
             (self.timers.keepalive_due, self.timers.last_keepalive) = (true, cx.now);
         }
         self.sender.excuse_sleep(cx.now);
-        passed(self.sender.give_up_at(cx.config.user_timeout))
+        passed(self.sender.give_up_at(cx.config))
     }
 }

@@ -117,6 +117,7 @@ impl Endpoint {
         Ok(None)
     }
 
+    #[inline(always)]
     fn handle_segment(&mut self, flow: Flow, segment: &Segment) -> Result<(), DropReason> {
         let result = self.deliver(flow, segment);
         if result == Err(DropReason::NoConnection) {
@@ -125,6 +126,7 @@ impl Endpoint {
         result
     }
 
+    #[inline(always)]
     fn deliver(&mut self, flow: Flow, segment: &Segment) -> Result<(), DropReason> {
         let (syn, ack, rst) = (
             segment.has(Flags::SYN),

@@ -216,13 +216,15 @@ impl Endpoint {
             return Some((transmit, [&[]; 2]));
         }
         while let Some(slot) = self.ready.pop_front() {
-            if let Some((transmit, left)) =
-                self.lend(slot, |conn, cx| conn.poll_transmit(cx, buffer))
-            {
+            let (transmit, more) = self.lend(slot, |conn, cx| conn.poll_transmit(cx, buffer));
+            if more {
                 self.ready.push_back(slot);
+            } else {
+                self.rest(slot);
+            }
+            if let Some((transmit, left)) = transmit {
                 return Some((transmit, self.table[slot].conn.payload(left)));
             }
-            self.rest(slot);
         }
         None
     }
@@ -310,11 +312,12 @@ impl Endpoint {
         call: impl FnOnce(&mut Connection, &mut Context) -> T,
     ) -> T {
         let result = self.lend(slot, call);
-        if self.table[slot].conn.news.any() {
-            self.spread_news(slot);
-        }
-        if !core::mem::replace(&mut self.table[slot].is_ready, true) {
+        let socket = &mut self.table[slot];
+        if !core::mem::replace(&mut socket.is_ready, true) {
             self.ready.push_back(slot);
+        }
+        if socket.conn.news.any() {
+            self.spread_news(slot);
         }
         result
     }

@@ -108,6 +108,7 @@ impl Table {
         self.held(id).is_ok().then(|| &mut self[id.index()])
     }
 
+    #[inline(always)]
     pub(super) fn find(&mut self, flow: Flow) -> Option<usize> {
         let is_for = |slot: usize| {
             self.sockets

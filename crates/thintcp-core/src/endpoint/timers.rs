@@ -60,15 +60,15 @@ impl TimerQueue {
             place = parent;
         }
         loop {
-            let children = ARITY * place + 1..self.heap.len().min(ARITY * place + 1 + ARITY);
-            let Some(child) = children
-                .min_by_key(|&child| self.heap[child].0)
-                .filter(|&child| self.heap[child].0 < entry.0)
-            else {
-                return self.put(place, entry);
-            };
-            self.put(place, self.heap[child]);
-            place = child;
+            let first = ARITY * place + 1;
+            let children = self.heap.iter().enumerate().skip(first).take(ARITY);
+            match children.min_by_key(|(_, child)| child.0) {
+                Some((index, &child)) if child.0 < entry.0 => {
+                    self.put(place, child);
+                    place = index;
+                }
+                _ => return self.put(place, entry),
+            }
         }
     }
 

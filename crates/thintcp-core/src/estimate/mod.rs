@@ -11,7 +11,7 @@ pub(crate) use rtt::{MAX_RTO, Rtt};
 /// What one connection learnt about a destination, for the next (RFC 9040).
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct PathMetrics {
-    pub(crate) srtt: core::time::Duration,
+    pub(crate) srtt: crate::time::Span,
     /// In bytes. Only a connection that filled its window knows one.
     pub(crate) ssthresh: Option<u64>,
     pub(crate) loss: f64,

@@ -1,9 +1,8 @@
 //! Delivery rate samples and round trips, as BBR defines them.
 
-use core::time::Duration;
-
 use crate::Instant;
 use crate::cc::RateSample;
+use crate::time::Span;
 
 /// How far delivery had come when a packet was sent.
 #[derive(Debug, Clone, Copy, Default)]
@@ -66,17 +65,17 @@ impl DeliveryRate {
         &mut self,
         then: &Progress,
         sent_at: Instant,
-        min_rtt: Duration,
+        min_rtt: Span,
     ) -> Option<RateSample> {
         self.progress.delivered_sent_at = sent_at;
         // Bunched ACKs shorten one span and bunched sends the other, so take the longer.
-        let span =
-            (sent_at - then.delivered_sent_at).max(self.progress.delivered_at - then.delivered_at);
-        if span < min_rtt || span.is_zero() {
+        let sending = sent_at.since(then.delivered_sent_at);
+        let span = sending.max(self.progress.delivered_at.since(then.delivered_at));
+        if span < min_rtt || span == Span::ZERO {
             return None;
         }
         let bytes_per_second =
-            (self.progress.delivered - then.delivered) as f64 / span.as_secs_f64();
+            (self.progress.delivered - then.delivered) as f64 * 1e9 / span.as_nanos() as f64;
         self.latest = Some(bytes_per_second as f32);
         Some(RateSample {
             bytes_per_second,

@@ -1,15 +1,14 @@
 //! Round-trip time and the retransmission timeout (RFC 6298).
 
-use core::time::Duration;
-
+use crate::time::Span;
 use crate::{Config, Instant};
 
-const INITIAL_RTO: Duration = Duration::from_secs(1);
+const INITIAL_RTO: Span = Span::from_secs(1);
 /// The RTO after a handshake that timed out and so gave no sample (RFC 6298 §5.7).
-const CAUTIOUS_RTO: Duration = Duration::from_secs(3);
-pub(crate) const MAX_RTO: Duration = Duration::from_secs(120);
+const CAUTIOUS_RTO: Span = Span::from_secs(3);
+pub(crate) const MAX_RTO: Span = Span::from_secs(120);
 /// The minimum covers between one and two such periods, so that a new route is believed.
-const MIN_PERIOD: Duration = Duration::from_secs(150);
+const MIN_PERIOD: Span = Span::from_secs(150);
 
 /// Spans are kept in nanoseconds: every ACK comes through here.
 #[derive(Debug, Default)]
@@ -23,30 +22,30 @@ pub(crate) struct Rtt {
     cautious: bool,
 }
 
-fn nanos(span: Duration) -> u64 {
-    (span.min(MAX_RTO).as_nanos() as u64).max(1)
+fn nanos(span: Span) -> u64 {
+    span.min(MAX_RTO).as_nanos().max(1)
 }
 
 impl Rtt {
-    pub(crate) fn smoothed(&self) -> Option<Duration> {
-        (self.smoothed > 0).then(|| Duration::from_nanos(self.smoothed))
+    pub(crate) fn smoothed(&self) -> Option<Span> {
+        (self.smoothed > 0).then(|| Span::from_nanos(self.smoothed))
     }
 
     /// The smoothed RTT, or a guess before the first sample.
-    pub(crate) fn smoothed_or_default(&self) -> Duration {
+    pub(crate) fn smoothed_or_default(&self) -> Span {
         self.smoothed().unwrap_or(INITIAL_RTO)
     }
 
-    pub(crate) fn variation(&self) -> Duration {
-        Duration::from_nanos(self.variation)
+    pub(crate) fn variation(&self) -> Span {
+        Span::from_nanos(self.variation)
     }
 
-    pub(crate) fn min(&self) -> Option<Duration> {
-        (self.minima[0] > 0).then(|| Duration::from_nanos(self.minima[0].min(self.minima[1])))
+    pub(crate) fn min(&self) -> Option<Span> {
+        (self.minima[0] > 0).then(|| Span::from_nanos(self.minima[0].min(self.minima[1])))
     }
 
     /// Takes a sample whose transmission is known for certain.
-    pub(crate) fn sample(&mut self, now: Instant, rtt: Duration) {
+    pub(crate) fn sample(&mut self, now: Instant, rtt: Span) {
         self.rough_sample(rtt);
         let rtt = nanos(rtt);
         if self.minima[0] == 0 {
@@ -58,7 +57,7 @@ impl Rtt {
     }
 
     /// Takes a sample that may be too long, which is safe for the RTO but for nothing else.
-    pub(crate) fn rough_sample(&mut self, rtt: Duration) {
+    pub(crate) fn rough_sample(&mut self, rtt: Span) {
         let rtt = nanos(rtt);
         if self.smoothed == 0 {
             (self.smoothed, self.variation) = (rtt, rtt / 2);
@@ -73,21 +72,22 @@ impl Rtt {
     }
 
     /// The timeout without a floor: what Vegas calls fine-grained.
-    pub(crate) fn fine_rto(&self) -> Duration {
-        self.smoothed_or_default() + 4 * self.variation()
+    pub(crate) fn fine_rto(&self) -> Span {
+        self.smoothed_or_default() + self.variation() * 4
     }
 
     /// The floor applies to the margin above the RTT, as in Linux. On a steady path the
     /// variation decays to nothing, and a delayed ACK would otherwise cause a timeout.
-    pub(crate) fn rto(&self, config: &Config) -> Duration {
+    pub(crate) fn rto(&self, config: &Config) -> Span {
         if self.smoothed == 0 {
-            return config.min_rto.max(if self.cautious {
+            return Span::from(config.min_rto).max(if self.cautious {
                 CAUTIOUS_RTO
             } else {
                 INITIAL_RTO
             });
         }
-        let margin = (4 * self.variation).max(nanos(config.min_rto.max(config.timer_granularity)));
-        Duration::from_nanos(self.smoothed + margin).min(MAX_RTO)
+        let margin =
+            (4 * self.variation).max(nanos(config.min_rto.max(config.timer_granularity).into()));
+        Span::from_nanos(self.smoothed + margin).min(MAX_RTO)
     }
 }

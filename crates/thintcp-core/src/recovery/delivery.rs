@@ -3,11 +3,10 @@
 //! A byte may have left several times. Timestamps usually tell which time it arrived;
 //! where they do not, the earliest is assumed, which errs towards patience.
 
-use core::time::Duration;
-
 use super::Dsack;
 use crate::Instant;
 use crate::send::{Fate, Record, Transmission};
+use crate::time::Span;
 
 /// The most recently sent of the records that an ACK delivered.
 #[derive(Debug, Clone, Copy)]
@@ -25,7 +24,7 @@ pub(crate) struct Delivery {
     pub(crate) echoed_tick: Option<u64>,
     /// The resend that drew the ACK, if one did.
     pub(crate) witness: Option<Transmission>,
-    pub(crate) min_rtt: Duration,
+    pub(crate) min_rtt: Span,
     /// The forward ACK before this one.
     pub(crate) previous_forward_ack: u64,
     pub(crate) dsack: Option<Dsack>,
@@ -84,7 +83,7 @@ impl Delivery {
         }
         // RFC 8985 §6.2, step 2.
         let plausible = record.retransmissions > 0
-            && self.now - record.last_sent >= self.min_rtt
+            && self.now.since(record.last_sent) >= self.min_rtt
             && echoed.is_none_or(|tick| tick >= record.last_sent.tick());
         (
             if plausible {
@@ -97,19 +96,19 @@ impl Delivery {
     }
 
     /// The round-trip time, if it is unambiguous (Karn's rule).
-    pub(crate) fn rtt(&self) -> Option<Duration> {
+    pub(crate) fn rtt(&self) -> Option<Span> {
         self.newest
             .as_ref()
             .filter(|newest| newest.certain)
-            .map(|newest| self.now - newest.sent_at)
+            .map(|newest| self.now.since(newest.sent_at))
     }
 
     /// An upper bound on the round-trip time, from data that was copied but never retransmitted.
-    pub(crate) fn rough_rtt(&self) -> Option<Duration> {
+    pub(crate) fn rough_rtt(&self) -> Option<Span> {
         let copied = self
             .newest
             .as_ref()
             .filter(|newest| newest.record.retransmissions == 0);
-        copied.map(|newest| self.now - newest.sent_at)
+        copied.map(|newest| self.now.since(newest.sent_at))
     }
 }

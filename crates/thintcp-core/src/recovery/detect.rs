@@ -21,6 +21,9 @@ impl LossRecovery {
             .on_ack(delivery, board.mss, self.phase == Phase::Fast);
         self.rack.on_ack(delivery, board.flight);
         self.prr.on_ack(delivery.bytes);
+        if self.is_calm(board, delivery) {
+            return outcome;
+        }
 
         let spurious_timeout = self.frto.on_ack(delivery, board, self.until);
         if self.undo.on_ack(delivery, board.flight) && cx.config.undo || spurious_timeout {
@@ -41,6 +44,16 @@ impl LossRecovery {
         let cause = self.detect(cx, board, delivery);
         self.respond(board, cause, &mut outcome);
         outcome
+    }
+
+    /// Whether an ACK is the usual kind, with no loss behind it and none in sight.
+    fn is_calm(&self, board: &Board, delivery: &Delivery) -> bool {
+        self.phase == Phase::Open
+            && delivery.advance > 0
+            && board.flight.sacked().is_empty()
+            && !matches!(delivery.dsack, Some(Dsack::Needless(_)))
+            && !(self.undo.is_pending() || self.probe.is_pending() || board.retransmit_early)
+            && self.rack.is_calm(board.flight)
     }
 
     /// Marks what has outlived RACK's reordering window.
@@ -130,7 +143,7 @@ impl LossRecovery {
         if head_is_lost && eligible {
             self.urgent |= board.mark_lost(cx, 0);
         }
-        let overdue = board.retransmit_early && cx.now - head.last_sent > board.rtt.fine_rto();
+        let overdue = board.retransmit_early && cx.now.since(head.last_sent) > board.rtt.fine_rto();
         if self.counting.is_vegas_checkpoint(delivery) && overdue && board.mark_lost(cx, 0) {
             self.urgent = true;
             return Cause::EarlyLoss;

@@ -13,8 +13,6 @@ mod rack;
 mod timer;
 mod undo;
 
-use core::time::Duration;
-
 pub(crate) use delivery::Delivery;
 pub(crate) use timer::RetransmitTimer;
 pub(crate) use undo::Dsack;
@@ -29,6 +27,7 @@ use crate::cc::{Cause, Window};
 use crate::context::Context;
 use crate::estimate::Rtt;
 use crate::send::{Fate, Flight, Record, ResendLog};
+use crate::time::Span;
 use crate::{Config, Instant, Recovery, Trace};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -299,10 +298,10 @@ impl LossRecovery {
         let spared = if self.mode == Recovery::Rack {
             self.rack.patience(board, true)
         } else {
-            Duration::ZERO
+            Span::ZERO
         };
         for index in 0..board.flight.records().len() {
-            if index == 0 || cx.now - board.flight.records()[index].last_sent >= spared {
+            if index == 0 || cx.now.since(board.flight.records()[index].last_sent) >= spared {
                 board.mark_lost(cx, index);
             }
         }

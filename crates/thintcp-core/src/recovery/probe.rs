@@ -3,17 +3,15 @@
 //! When the last segments of a flight are lost, no later ACK reveals it. The probe
 //! provokes one instead of waiting for the RTO.
 
-use core::time::Duration;
-
 use super::Delivery;
 use crate::Instant;
 use crate::context::Context;
 use crate::estimate::Rtt;
 use crate::send::Flight;
-use crate::time::expire;
+use crate::time::{Span, expire};
 
 /// Keeps scheduling noise on a very short path from drawing probes.
-const SLACK: Duration = Duration::from_millis(2);
+const SLACK: Span = Span::from_millis(2);
 
 #[derive(Debug, Default)]
 pub(super) struct TailProbe {
@@ -28,6 +26,11 @@ pub(super) struct TailProbe {
 impl TailProbe {
     pub(super) fn deadline(&self) -> Option<Instant> {
         self.deadline
+    }
+
+    /// Whether the last probe still awaits its answer, or an RTT sample.
+    pub(super) fn is_pending(&self) -> bool {
+        self.outstanding.is_some() || self.stale_rtt
     }
 
     pub(super) fn is_due(&self) -> bool {
@@ -48,12 +51,12 @@ impl TailProbe {
             .map(|latest| {
                 // The peer may hold its ACK for a lone segment, hoping for a second.
                 let ack_delay = if flight.records().len() == 1 {
-                    cx.config.min_rto
+                    cx.config.min_rto.into()
                 } else {
                     SLACK
                 };
                 rtt.smoothed()
-                    .map_or(latest, |srtt| latest.min(cx.now + (2 * srtt + ack_delay)))
+                    .map_or(latest, |srtt| latest.min(cx.now + (srtt * 2 + ack_delay)))
             });
     }
 

@@ -4,14 +4,12 @@
 //! Two cursors walk forward in time, one over first transmissions and one over the
 //! log of resends, so each transmission is looked at about once.
 
-use core::time::Duration;
-
 use super::detect::DUPLICATE_THRESHOLD;
 use super::{Board, Delivery};
 use crate::Instant;
 use crate::context::Context;
 use crate::send::{Fate, Flight};
-use crate::time::earliest;
+use crate::time::{Span, earliest};
 
 /// Recoveries without a DSACK after which the reordering window shrinks back.
 const WINDOW_PERSISTENCE: u8 = 16;
@@ -20,7 +18,7 @@ const WINDOW_PERSISTENCE: u8 = 16;
 pub(super) struct Rack {
     /// The send time and end of the most recently sent segment that has arrived.
     newest: (Instant, u64),
-    rtt: Duration,
+    rtt: Span,
     /// First transmissions below this have been dealt with.
     judged_to: u64,
     deadline: Option<Instant>,
@@ -39,7 +37,7 @@ impl Rack {
 
     pub(super) fn on_ack(&mut self, delivery: &Delivery, flight: &Flight) {
         if let Some(newest) = &delivery.newest {
-            self.rtt = delivery.now - newest.sent_at;
+            self.rtt = delivery.now.since(newest.sent_at);
             self.newest = self.newest.max((newest.sent_at, newest.record.end()));
         }
         self.reordering_seen |= delivery
@@ -71,24 +69,30 @@ impl Rack {
     }
 
     /// How long after it was sent an overtaken segment counts as lost.
-    pub(super) fn patience(&self, board: &Board, repairing: bool) -> Duration {
+    pub(super) fn patience(&self, board: &Board, repairing: bool) -> Span {
         if !self.reordering_seen
             && (repairing || board.flight.sacked_records() >= DUPLICATE_THRESHOLD)
         {
             return self.rtt;
         }
-        let window = board.rtt.min().unwrap_or_default() * (1 + u32::from(self.widenings)) / 4;
+        let window = board.rtt.min().unwrap_or_default() * (1 + u64::from(self.widenings)) / 4;
         self.rtt + window.min(board.rtt.smoothed_or_default())
+    }
+
+    /// The head left first: if nothing has overtaken it, nothing has been overtaken.
+    fn has_overtaken(&self, flight: &Flight) -> bool {
+        flight
+            .head()
+            .is_some_and(|head| (head.first_sent, head.end()) < self.newest)
+    }
+
+    pub(super) fn is_calm(&self, flight: &Flight) -> bool {
+        self.deadline.is_none() && !self.has_overtaken(flight)
     }
 
     pub(super) fn detect(&mut self, cx: &mut Context, board: &mut Board, repairing: bool) {
         self.deadline = None;
-        // The head left first: if nothing has overtaken it, nothing has been overtaken.
-        if board
-            .flight
-            .head()
-            .is_some_and(|head| (head.first_sent, head.end()) < self.newest)
-        {
+        if self.has_overtaken(board.flight) {
             let patience = self.patience(board, repairing);
             let originals = self.judge_originals(cx, board, patience);
             self.deadline = earliest([originals, self.judge_resends(cx, board, patience)]);
@@ -100,7 +104,7 @@ impl Rack {
         &mut self,
         cx: &mut Context,
         board: &mut Board,
-        patience: Duration,
+        patience: Span,
     ) -> Option<Instant> {
         for index in board.flight.index_of(self.judged_to)..board.flight.records().len() {
             let record = &board.flight.records()[index];
@@ -124,7 +128,7 @@ impl Rack {
         &self,
         cx: &mut Context,
         board: &mut Board,
-        patience: Duration,
+        patience: Span,
     ) -> Option<Instant> {
         while let Some(sent) = board
             .log

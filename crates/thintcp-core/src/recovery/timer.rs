@@ -1,15 +1,14 @@
 //! The retransmission timer and its backoff (RFC 6298 §5). With nothing in flight
 //! it serves as the persist timer (RFC 9293 §3.8.6.1).
 
-use core::time::Duration;
-
 use crate::Instant;
 use crate::context::Context;
 use crate::estimate::{MAX_RTO, Rtt};
-use crate::time::expire;
+use crate::time::{Span, expire};
 
 /// Timeouts of a thin stream that do not back off, as in Linux.
 const LINEAR_TRIES: u8 = 6;
+const MILLISECOND: u64 = 1_000_000;
 
 #[derive(Debug, Default)]
 pub(crate) struct RetransmitTimer {
@@ -32,23 +31,25 @@ impl RetransmitTimer {
     /// Starts the timer unless it is running: sending more does not postpone it.
     pub(crate) fn start(&mut self, cx: &Context, rtt: &Rtt) {
         if self.deadline.is_none() {
-            self.restart(cx, rtt, Duration::ZERO);
+            self.restart(cx, rtt, Span::ZERO);
         }
     }
 
     /// Restarts the timer as if that had been done `age` ago (RFC 7765).
-    pub(crate) fn restart(&mut self, cx: &Context, rtt: &Rtt, age: Duration) {
-        let rto = rtt
-            .rto(cx.config)
-            .saturating_mul(1 << self.doublings)
-            .min(MAX_RTO);
-        let at = cx.now + if age < rto { rto - age } else { rto };
-        let tick = cx.config.timer_granularity.as_nanos() as u64;
-        self.deadline = Some(
-            at.as_nanos()
-                .checked_next_multiple_of(tick)
-                .map_or(at, Instant::from_nanos),
-        );
+    pub(crate) fn restart(&mut self, cx: &Context, rtt: &Rtt, age: Span) {
+        let rto = (rtt.rto(cx.config) * (1 << self.doublings)).min(MAX_RTO);
+        let at = cx.now
+            + if age < rto {
+                rto.saturating_sub(age)
+            } else {
+                rto
+            };
+        // The default has an arm of its own, since dividing by a constant is much faster.
+        let rounded = match Span::from(cx.config.timer_granularity).as_nanos() {
+            MILLISECOND => at.as_nanos().checked_next_multiple_of(MILLISECOND),
+            tick => at.as_nanos().checked_next_multiple_of(tick),
+        };
+        self.deadline = Some(rounded.map_or(at, Instant::from_nanos));
     }
 
     pub(crate) fn stop(&mut self) {

@@ -77,6 +77,10 @@ impl Undo {
         });
     }
 
+    pub(super) fn is_pending(&self) -> bool {
+        self.episode.is_some()
+    }
+
     pub(super) fn cancel(&mut self) {
         self.episode = None;
     }

@@ -68,7 +68,7 @@ impl AckTimer {
         arrival: Arrival,
         len: u32,
         next: u64,
-        mss: u32,
+        (mss, sack): (u32, bool),
         config: &Config,
     ) {
         self.last_data = Some(now);
@@ -78,6 +78,8 @@ impl AckTimer {
             self.interactive = false;
             match arrival {
                 Arrival::FilledHole => self.due = true,
+                // One ACK's blocks report a whole batch. More would look like needless resends.
+                Arrival::OutOfOrder if sack => self.duplicates = self.duplicates.max(1),
                 _ => self.duplicates = (self.duplicates + 1).min(MAX_DUPLICATES),
             }
             return;

@@ -1,14 +1,13 @@
 //! How much the peer may send (RFC 9293 §3.8.6).
 
-use core::time::Duration;
-
 use super::Reassembly;
 use crate::Instant;
 use crate::support::Memory;
+use crate::time::Span;
 
 const INITIAL_TARGET: u64 = 64 << 10;
 /// On a very short path the reader's scheduling, not the RTT, sets the pace.
-const SHORTEST_ROUND: Duration = Duration::from_millis(4);
+const SHORTEST_ROUND: Span = Span::from_millis(4);
 
 #[derive(Debug)]
 pub(crate) struct ReceiveWindow {
@@ -38,8 +37,8 @@ impl ReceiveWindow {
 
     /// Follows the reader's pace. A sender in slow start doubles each round, and hears of a
     /// new window a round late, so the target is four rounds' worth.
-    pub(crate) fn tune(&mut self, now: Instant, rtt: Duration, consumed: u64) {
-        if now - self.round_began >= rtt.max(SHORTEST_ROUND) {
+    pub(crate) fn tune(&mut self, now: Instant, rtt: Span, consumed: u64) {
+        if now.since(self.round_began) >= rtt.max(SHORTEST_ROUND) {
             (self.round_began, self.consumed_then) = (now, consumed);
         }
         self.target = self.target.max(4 * (consumed - self.consumed_then));

@@ -5,15 +5,15 @@
 //! delay in it; and its absence shows loss even where the peer reports no duplicates.
 
 use alloc::collections::VecDeque;
-use core::time::Duration;
 
 use super::DelaySample;
 use crate::Instant;
+use crate::time::Span;
 
 /// Unanswered repeats remembered at most.
 const MAX_PENDING: usize = 64;
 /// An answer may seem this much faster than the minimum RTT, which a busy sender overstates.
-const TOLERANCE: Duration = Duration::from_millis(2);
+const TOLERANCE: Span = Span::from_millis(2);
 
 /// The parts of an ACK that tell what drew it.
 #[derive(Debug, Clone, Copy)]
@@ -23,7 +23,7 @@ pub(crate) struct Ack {
     /// It moved the cumulative ACK, and reported no duplicate.
     pub(crate) may_be_delayed: bool,
     pub(crate) echoed_tick: Option<u64>,
-    pub(crate) min_rtt: Duration,
+    pub(crate) min_rtt: Span,
 }
 
 /// An ACK that a repeat explains.
@@ -57,12 +57,16 @@ impl RepeatAudit {
             self.pending.pop_front();
             unanswered += 1;
         }
-        let possible = |&(sent_at, _): &(Instant, u64)| now - sent_at + TOLERANCE >= ack.min_rtt;
+        let possible = |&(sent_at, _): &(Instant, u64)| sent_at + ack.min_rtt <= now + TOLERANCE;
+        // Behind a queue the original's ACK comes late enough to pass for an answer.
+        let is_original = |&(sent_at, _): &(Instant, u64)| {
+            ack.may_be_delayed && ack.echoed_tick.is_some_and(|tick| tick < sent_at.tick())
+        };
         let Some((oldest, end)) = self
             .pending
             .front()
             .copied()
-            .filter(|repeat| !ack.carries_data && possible(repeat))
+            .filter(|repeat| !ack.carries_data && possible(repeat) && !is_original(repeat))
         else {
             return (None, unanswered);
         };
@@ -75,8 +79,8 @@ impl RepeatAudit {
         };
         let echoed = train().find(|sent_at| Some(sent_at.tick()) == ack.echoed_tick);
         let delay = DelaySample {
-            at_least: now - echoed.or(train().last()).unwrap_or(oldest),
-            at_most: now - echoed.unwrap_or(oldest),
+            at_least: now.since(echoed.or(train().last()).unwrap_or(oldest)),
+            at_most: now.since(echoed.unwrap_or(oldest)),
         };
         self.pending.pop_front();
         let delay = (end == ack.position && !ack.may_be_delayed).then_some(delay);

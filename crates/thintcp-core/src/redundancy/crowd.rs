@@ -1,17 +1,16 @@
 //! What an endpoint's thin streams know and spend together.
 
-use core::time::Duration;
-
 use crate::Instant;
 use crate::support::TokenBucket;
+use crate::time::Span;
 
 const POLL_TICKS: u64 = 250;
 /// The crowd is congested when at least this many, and one in this many, see a queue.
 const QUORUM: u32 = 5;
 
-const PAUSE_SETTLING: Duration = Duration::from_millis(500);
-const PAUSE_LENGTH: Duration = Duration::from_millis(2500);
-const PAUSE_INTERVAL: Duration = Duration::from_secs(60);
+const PAUSE_SETTLING: Span = Span::from_millis(500);
+const PAUSE_LENGTH: Span = Span::from_millis(2500);
+const PAUSE_INTERVAL: Span = Span::from_secs(60);
 
 #[derive(Debug, Default, Clone, Copy)]
 struct Poll {
@@ -63,10 +62,16 @@ impl Crowd {
     /// One player's pause would not relieve a shared link, so all with heavy loss pause
     /// together. One who is `certain` of it begins a pause, unless there was one lately.
     pub(super) fn pause(&mut self, now: Instant, certain: bool) -> Option<(Instant, Instant)> {
-        if certain && self.paused_at.is_none_or(|at| now - at >= PAUSE_INTERVAL) {
+        if certain
+            && self
+                .paused_at
+                .is_none_or(|at| now.since(at) >= PAUSE_INTERVAL)
+        {
             self.paused_at = Some(now);
         }
-        let began = self.paused_at.filter(|&at| now - at < PAUSE_SETTLING)?;
+        let began = self
+            .paused_at
+            .filter(|&at| now.since(at) < PAUSE_SETTLING)?;
         Some((began + PAUSE_SETTLING, began + PAUSE_LENGTH))
     }
 }

@@ -5,25 +5,28 @@
 //! two apart: rising delay, other connections' delay at the time that this one joined,
 //! and loss that ends when copies pause.
 
-use core::time::Duration;
-
 use crate::Instant;
 use crate::context::Context;
 use crate::estimate::LossWindow;
+use crate::time::Span;
 
-/// Delay above the minimum RTT that counts as a queue, on a path without jitter.
-const QUEUE_DELAY: Duration = Duration::from_millis(15);
-/// The most that jitter adds to that, in microseconds.
+/// Without jitter, a queue is an eighth above the minimum RTT (as in RFC 9406 §4.2),
+/// within these bounds.
+const MIN_QUEUE_DELAY: Span = Span::from_millis(8);
+const MAX_QUEUE_DELAY: Span = Span::from_millis(16);
+/// Jitter adds this many times its mean fall to that, but at most so many microseconds.
+const JITTER_FACTOR: u32 = 8;
 const MAX_JITTER_ALLOWANCE: u32 = 50_000;
-/// A queue must show in this many samples in a row, over this long. Less is a hiccup.
-const QUEUE_SAMPLES: u8 = 4;
-const QUEUE_TIME: Duration = Duration::from_millis(200);
+/// A queue must show in this many samples in a row, each at least this long after the last.
+/// One hiccup delays a message and all its copies, so closer samples count as one.
+const QUEUE_SAMPLES: u8 = 6;
+const SAMPLE_SPACING: Span = Span::from_millis(40);
 /// Copies stay away for this long after congestion; it doubles each time that their
 /// return brings congestion back.
-const HOLD: Duration = Duration::from_secs(2);
+const HOLD: Span = Span::from_secs(2);
 const MAX_HOLD_DOUBLINGS: u8 = 4;
 /// How long others' word counts against a connection that has seen no queue itself.
-const HEARSAY_TIME: Duration = Duration::from_secs(30);
+const HEARSAY_TIME: Span = Span::from_secs(30);
 /// Loss so heavy that the copies themselves may be causing it.
 const SUSPICIOUS_LOSS: f32 = 0.1;
 
@@ -31,8 +34,8 @@ const SUSPICIOUS_LOSS: f32 = 0.1;
 /// or where it is unclear which transmission arrived.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct DelaySample {
-    pub(crate) at_least: Duration,
-    pub(crate) at_most: Duration,
+    pub(crate) at_least: Span,
+    pub(crate) at_most: Span,
 }
 
 /// A pause in copies, to see whether loss goes with them.
@@ -47,10 +50,10 @@ struct Trial {
 
 #[derive(Debug, Default)]
 pub(super) struct Guard {
-    /// The current run of samples that show a queue.
-    queue_since: Instant,
+    /// The samples in a row that show a queue, and when the last of them counted.
     queue_samples: u8,
-    /// The last exact sample, and the smoothed step between such samples, in microseconds.
+    counted_at: Instant,
+    /// The last exact sample, and the smoothed fall between such samples, in microseconds.
     last_sample: u32,
     jitter: u32,
     hold_until: Instant,
@@ -63,7 +66,7 @@ pub(super) struct Guard {
 
 impl Guard {
     pub(super) fn on_start(&mut self, cx: &Context) {
-        self.doubted_until = cx.now + Duration::from_secs(1);
+        self.doubted_until = cx.now + Span::from_secs(1);
     }
 
     pub(super) fn forbids_copies(&self, now: Instant) -> bool {
@@ -71,7 +74,7 @@ impl Guard {
     }
 
     pub(super) fn sees_congestion(&self, now: Instant) -> bool {
-        now < self.hold_until || self.queue_samples >= QUEUE_SAMPLES
+        now < self.hold_until || self.queue_samples >= QUEUE_SAMPLES / 2
     }
 
     /// Whether the loss of a message sent at `sent_at` is no reason for copies.
@@ -90,7 +93,7 @@ impl Guard {
         let span = |doublings: u8| HOLD * (1 << doublings);
         if now >= self.hold_until {
             let relapse = self.hold_until > Instant::ZERO
-                && now - self.hold_until < 4 * span(self.hold_doublings);
+                && now.since(self.hold_until) < span(self.hold_doublings) * 4;
             self.hold_doublings = if relapse {
                 (self.hold_doublings + 1).min(MAX_HOLD_DOUBLINGS)
             } else {
@@ -106,41 +109,37 @@ impl Guard {
         &mut self,
         cx: &mut Context,
         sample: DelaySample,
-        min_rtt: Duration,
+        min_rtt: Span,
     ) -> bool {
-        // A queue grows smoothly, while jitter jumps from one packet to the next.
         if sample.at_least == sample.at_most {
-            let micros = sample.at_most.min(Duration::from_secs(60)).as_micros() as u32;
-            let step = if self.last_sample == 0 {
-                0
-            } else {
-                self.last_sample.abs_diff(micros)
-            };
-            (self.last_sample, self.jitter) = (
-                micros,
-                (15 * self.jitter + step.min(MAX_JITTER_ALLOWANCE)) / 16,
-            );
+            self.measure_jitter(sample.at_most);
         }
-        let allowance = Duration::from_micros((3 * self.jitter).min(MAX_JITTER_ALLOWANCE).into());
-        let limit = min_rtt + QUEUE_DELAY + allowance;
+        let allowance = Span::from_micros(
+            (JITTER_FACTOR * self.jitter)
+                .min(MAX_JITTER_ALLOWANCE)
+                .into(),
+        );
+        let limit = min_rtt + (min_rtt / 8).clamp(MIN_QUEUE_DELAY, MAX_QUEUE_DELAY) + allowance;
 
         if sample.at_most <= limit {
             self.queue_samples = 0;
-        } else if sample.at_least > limit {
-            if self.queue_samples == 0 {
-                self.queue_since = cx.now;
-            }
-            self.queue_samples = self.queue_samples.saturating_add(1);
+        } else if sample.at_least > limit && cx.now >= self.counted_at + SAMPLE_SPACING {
+            (self.queue_samples, self.counted_at) = (self.queue_samples.saturating_add(1), cx.now);
         }
-        let queued = sample.at_least > limit
-            && self.queue_samples >= QUEUE_SAMPLES
-            && cx.now - self.queue_since >= QUEUE_TIME;
+        let queued = sample.at_least > limit && self.queue_samples >= QUEUE_SAMPLES;
         cx.shared.crowd.vote(
             cx.now,
             &mut self.last_vote,
             queued || (self.queue_samples > 0 && cx.now < self.hold_until),
         );
         queued
+    }
+
+    /// A queue rises and stays, while jitter falls as often as it rises. So only falls count.
+    fn measure_jitter(&mut self, rtt: Span) {
+        let micros = rtt.min(Span::from_secs(60)).as_micros() as u32;
+        let fall = core::mem::replace(&mut self.last_sample, micros).saturating_sub(micros);
+        self.jitter = (15 * self.jitter + fall.min(MAX_JITTER_ALLOWANCE)) / 16;
     }
 
     /// Returns whether other connections, or a trial, show that the path is congested.

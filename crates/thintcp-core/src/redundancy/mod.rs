@@ -13,7 +13,6 @@ mod rhythm;
 mod schedule;
 
 use core::ops::Range;
-use core::time::Duration;
 
 pub(crate) use audit::{Ack as AuditedAck, Answer};
 pub(crate) use crowd::Crowd;
@@ -26,11 +25,12 @@ use self::rhythm::Rhythm;
 use crate::context::Context;
 use crate::estimate::Rtt;
 use crate::send::{Fate, Flight, Record};
+use crate::time::Span;
 use crate::{Config, Instant, Redundancy};
 
 /// The least time between a packet and a repeat. RFC 4828 asks this of small packets, and
 /// copies any closer tend to be lost together.
-const SPACING: Duration = Duration::from_millis(10);
+const SPACING: Span = Span::from_millis(10);
 
 /// What the choice of copies depends on, lent for one call.
 pub(crate) struct Path<'a> {
@@ -48,7 +48,7 @@ pub(crate) struct Path<'a> {
 impl Path<'_> {
     fn is_silent(&self, now: Instant, config: &Config) -> bool {
         self.unanswered_since.is_some_and(|since| {
-            now - since > self.rtt.rto(config).max(4 * self.rtt.smoothed_or_default())
+            now.since(since) > self.rtt.rto(config).max(self.rtt.smoothed_or_default() * 4)
         })
     }
 }
@@ -137,6 +137,16 @@ impl Copier {
         self.repeat_at
     }
 
+    /// Whether no repeat is pending, and none can become so.
+    pub(crate) fn is_quiet(&self, config: &Config) -> bool {
+        self.repeat_at.is_none()
+            && match config.redundancy {
+                Redundancy::Off | Redundancy::Rdb => true,
+                Redundancy::Adaptive => self.policy.is_clean(config.protection),
+                Redundancy::Fixed(_) => false,
+            }
+    }
+
     fn next_repeat(&self, cx: &Context, path: &Path) -> Option<(Instant, usize)> {
         let newest = path.flight.records().back().filter(|record| record.thin)?;
         let plan = self.plan(cx.now, cx.config);
@@ -210,10 +220,8 @@ impl Copier {
         self.policy.on_false_alarm(count);
     }
 
-    pub(crate) fn on_delay(&mut self, cx: &mut Context, sample: DelaySample, min_rtt: Duration) {
-        if cx.config.redundancy == Redundancy::Adaptive {
-            self.policy.on_delay(cx, sample, min_rtt);
-        }
+    pub(crate) fn on_delay(&mut self, cx: &mut Context, sample: DelaySample, min_rtt: Span) {
+        self.policy.on_delay(cx, sample, min_rtt);
     }
 
     pub(crate) fn on_congestion_mark(&mut self, cx: &mut Context) {

@@ -3,11 +3,10 @@
 //! A sparse stream takes minutes to measure its path, so it starts as if the path were
 //! lossy, withdraws as it proves clean, and starts over at the first loss after that.
 
-use core::time::Duration;
-
 use super::guard::{DelaySample, Guard};
 use crate::context::Context;
 use crate::estimate::LossWindow;
+use crate::time::Span;
 use crate::{Instant, Protection};
 
 /// The belief before any evidence: this many losses in this many messages.
@@ -100,9 +99,14 @@ impl Policy {
         f64::from(self.losses.lost / (self.losses.sent + PRIOR.sent))
     }
 
+    /// Whether the path has gone so long without a loss that it needs no copies.
+    pub(super) fn is_clean(&self, protection: Protection) -> bool {
+        self.clean_run >= Goal::from(protection).clean_run
+    }
+
     pub(super) fn plan(&self, now: Instant, protection: Protection) -> Plan {
         let goal = Goal::from(protection);
-        if self.clean_run >= goal.clean_run || self.guard.forbids_copies(now) {
+        if self.is_clean(protection) || self.guard.forbids_copies(now) {
             return Plan::NONE;
         }
         let loss = (self.losses.lost + PRIOR.lost) / (self.losses.sent + PRIOR.sent);
@@ -172,7 +176,7 @@ impl Policy {
         self.losses.on_lost(-(count as f32));
     }
 
-    pub(super) fn on_delay(&mut self, cx: &mut Context, sample: DelaySample, min_rtt: Duration) {
+    pub(super) fn on_delay(&mut self, cx: &mut Context, sample: DelaySample, min_rtt: Span) {
         if self.guard.on_delay(cx, sample, min_rtt) {
             self.withdraw(cx);
         }

@@ -1,9 +1,8 @@
 //! How the application writes: whether it is thin, and when it will write next.
 
-use core::time::Duration;
-
 use super::SPACING;
 use crate::Instant;
+use crate::time::Span;
 
 #[derive(Debug, Default)]
 pub(super) struct Rhythm {
@@ -17,14 +16,14 @@ pub(super) struct Rhythm {
 
 impl Rhythm {
     pub(super) fn on_write(&mut self, now: Instant, bytes: usize, mss: u64) {
-        let cost = (bytes as u64).min(2 * mss) * SPACING.as_nanos() as u64 / mss;
+        let cost = (bytes as u64).min(2 * mss) * SPACING.as_nanos() / mss;
         // However large a burst was, the stream is thin again one spacing after it.
         self.drained_at =
-            (self.drained_at.max(now) + Duration::from_nanos(cost)).min(now + SPACING * 3 / 2);
+            (self.drained_at.max(now) + Span::from_nanos(cost)).min(now + SPACING * 3 / 2);
 
         // Writes within a millisecond are parts of one message.
-        let gap = (now - self.last_write)
-            .min(Duration::from_secs(60))
+        let gap = (now.since(self.last_write))
+            .min(Span::from_secs(60))
             .as_micros() as u32;
         if gap >= 1000 {
             self.deviation = (3 * self.deviation + self.gap.abs_diff(gap)) / 4;
@@ -35,13 +34,12 @@ impl Rhythm {
 
     /// A stream is thin while it writes less than a segment per [`SPACING`].
     pub(super) fn is_thin(&self, now: Instant) -> bool {
-        self.drained_at - now < SPACING
+        self.drained_at.since(now) < SPACING
     }
 
     /// By when the next write should have come, if writes are regular.
     pub(super) fn next_write(&self) -> Option<Instant> {
         let latest = self.gap + 2 * self.deviation + 500;
-        (self.deviation < self.gap / 8)
-            .then(|| self.last_write + Duration::from_micros(latest.into()))
+        (self.deviation < self.gap / 8).then(|| self.last_write + Span::from_micros(latest.into()))
     }
 }

@@ -1,26 +1,25 @@
 //! When a record's next repeat is due.
 
-use core::time::Duration;
-
 use super::policy::Plan;
 use super::rhythm::Rhythm;
 use super::{Path, SPACING};
 use crate::Instant;
 use crate::send::{Fate, Record};
+use crate::time::Span;
 
 /// The most records looked at. One packet seldom holds more.
 const MAX_SCAN: usize = 64;
 /// How much later than the RTT an ACK is overdue: by then the first two copies would
 /// have drawn theirs too.
-const OVERDUE_MARGIN: Duration = Duration::from_millis(35);
+const OVERDUE_MARGIN: Span = Span::from_millis(35);
 
 /// The time from a record's previous transmission to copy number `copies + 1`. The first
 /// comes soon, for latency; later ones spread out, to outlast an outage.
-fn gap(copies: u8) -> Duration {
+fn gap(copies: u8) -> Span {
     match copies {
         0 => SPACING,
-        1..=3 => 2 * SPACING,
-        _ => 4 * SPACING,
+        1..=3 => SPACING * 2,
+        _ => SPACING * 4,
     }
 }
 

@@ -59,7 +59,7 @@ impl ResendLog {
         from: u64,
         to: u64,
     ) -> Option<Transmission> {
-        if from == to {
+        if from == to || self.entries.is_empty() {
             return None;
         }
         let found = match echoed_tick {

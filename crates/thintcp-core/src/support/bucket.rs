@@ -13,7 +13,7 @@ pub(crate) struct TokenBucket {
 impl TokenBucket {
     /// The tokens at hand in a bucket `depth` deep that gains `rate` each second.
     pub(crate) fn available(&mut self, now: Instant, rate: f64, depth: f64) -> f64 {
-        let gained = rate * (now - self.refilled_at).as_secs_f64();
+        let gained = rate * now.since(self.refilled_at).as_secs_f64();
         self.spent = (self.spent - gained).max(0.0);
         self.refilled_at = now;
         depth - self.spent

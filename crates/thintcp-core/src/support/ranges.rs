@@ -70,10 +70,14 @@ impl RangeSet {
         }
     }
 
+    #[inline]
     pub(crate) fn remove(&mut self, gone: Range<u64>) {
-        if self.is_empty() || gone.is_empty() {
-            return;
+        if !self.is_empty() && !gone.is_empty() {
+            self.cut(gone);
         }
+    }
+
+    fn cut(&mut self, gone: Range<u64>) {
         let mut index = self.index_after(gone.start);
         while let Some(old) = self
             .ranges

@@ -3,9 +3,7 @@
 use alloc::vec::Vec;
 use core::net::{IpAddr, SocketAddr};
 
-use smoltcp::wire::checksum;
-
-use super::{SeqNum, be_u16, be_u32, ip};
+use super::{SeqNum, be_u16, be_u32, checksum, ip};
 use crate::DropReason;
 
 const HEADER_LEN: usize = 8;
@@ -38,7 +36,7 @@ fn sum(ip: &ip::Header, message: &[u8]) -> u16 {
     } else {
         0
     };
-    checksum::combine(&[pseudo, checksum::data(message)])
+    checksum::sum(pseudo, message)
 }
 
 impl<'a> Message<'a> {

@@ -3,9 +3,9 @@
 use alloc::vec::Vec;
 use core::net::IpAddr;
 
-use smoltcp::wire::{Ipv4Packet, Ipv6Packet, checksum};
+use smoltcp::wire::{Ipv4Packet, Ipv6Packet};
 
-use super::{Survival, be_u16, be_u32, options};
+use super::{Survival, be_u16, be_u32, checksum, options};
 use crate::DropReason;
 
 pub(crate) const TCP: u8 = 6;
@@ -100,11 +100,17 @@ pub(crate) fn min_mtu(address: IpAddr) -> u16 {
 }
 
 impl<'a> Packet<'a> {
+    #[inline(always)]
     pub(crate) fn parse(bytes: &'a [u8]) -> Result<Self, DropReason> {
         let len = match version(bytes) {
             Some(4) => {
                 let view = Ipv4Packet::new_checked(bytes).map_err(|_| DropReason::Malformed)?;
-                if !view.verify_checksum() {
+                // A length that the compiler knows unrolls the loop.
+                let sum = match usize::from(view.header_len()) {
+                    V4_HEADER_LEN => checksum::sum(0, &bytes[..V4_HEADER_LEN]),
+                    len => checksum::sum(0, &bytes[..len]),
+                };
+                if sum != !0 {
                     return Err(DropReason::Checksum);
                 }
                 usize::from(view.total_len())
@@ -117,6 +123,7 @@ impl<'a> Packet<'a> {
     }
 
     /// Parses a packet that may be cut short, as one quoted by ICMP is.
+    #[inline(always)]
     pub(crate) fn parse_prefix(bytes: &'a [u8]) -> Option<Self> {
         let mut packet = match version(bytes)? {
             4 => Self::parse_v4(bytes)?,
@@ -128,6 +135,7 @@ impl<'a> Packet<'a> {
         Some(packet)
     }
 
+    #[inline(always)]
     fn parse_v4(bytes: &'a [u8]) -> Option<Self> {
         let view = Ipv4Packet::new_unchecked(bytes.get(..V4_HEADER_LEN)?);
         let (header, payload) = bytes.split_at_checked(usize::from(view.header_len()))?;
@@ -229,16 +237,17 @@ impl Header {
     }
 
     /// The sum of the pseudo-header for `len` bytes of payload (RFC 9293 §3.1).
+    #[inline(always)]
     pub(crate) fn pseudo_sum(&self, len: usize) -> u16 {
-        checksum::pseudo_header(
-            &self.src.into(),
-            &self.dst.into(),
-            self.protocol.into(),
-            len as u32,
-        )
+        let words = |address| match address {
+            IpAddr::V4(address) => u64::from(address.to_bits()),
+            IpAddr::V6(address) => checksum::sum(0, &address.octets()).into(),
+        };
+        checksum::fold(words(self.src) + words(self.dst) + u64::from(self.protocol) + len as u64)
     }
 
     /// Writes the header at the front of `packet`, which is the whole packet.
+    #[inline(always)]
     pub(crate) fn emit(&self, packet: &mut [u8]) {
         let (total, len) = (packet.len(), self.len());
         let class = self.tos & !0b11 | self.ecn as u8;
@@ -268,6 +277,9 @@ impl Header {
                     self.protocol,
                 ];
                 packet[..10].copy_from_slice(&fixed);
+                // Summing the packet would have to wait for these stores to finish.
+                let addresses = checksum::fold(u64::from(src.to_bits()) + u64::from(dst.to_bits()));
+                packet[10..12].copy_from_slice(&(!checksum::sum(addresses, &fixed)).to_be_bytes());
                 packet[12..16].copy_from_slice(&src.octets());
                 packet[16..20].copy_from_slice(&dst.octets());
             }
@@ -296,15 +308,18 @@ impl Header {
         }
         if let Some(survival) = self.survival {
             packet[len - 4..len].copy_from_slice(&survival.0.to_be_bytes());
+            seal(packet);
         }
-        seal(packet);
     }
 }
 
 /// Renews the header checksum of a well-formed packet, if its family has one.
 pub(crate) fn seal(packet: &mut [u8]) {
     if version(packet) == Some(4) {
-        Ipv4Packet::new_unchecked(packet).fill_checksum();
+        let len = Ipv4Packet::new_unchecked(&*packet).header_len().into();
+        packet[10..12].fill(0);
+        let sum = !checksum::sum(0, &packet[..len]);
+        packet[10..12].copy_from_slice(&sum.to_be_bytes());
     }
 }
 

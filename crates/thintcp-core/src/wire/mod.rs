@@ -3,6 +3,7 @@
 //! Parsing uses smoltcp's packet views but not its `Repr` types, which drop
 //! ECN, unknown options and the fourth SACK block.
 
+mod checksum;
 pub(crate) mod icmp;
 pub(crate) mod ip;
 mod numbers;

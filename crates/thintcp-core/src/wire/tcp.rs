@@ -2,10 +2,11 @@
 
 use core::ops::BitOr;
 
-use smoltcp::wire::{TcpPacket, checksum};
+use smoltcp::wire::TcpPacket;
 
 use super::{
-    Checksum, RawWindow, SeqNum, Survival, Timestamp, WindowScale, be_u16, be_u32, ip, options,
+    Checksum, RawWindow, SeqNum, Survival, Timestamp, WindowScale, be_u16, be_u32, checksum, ip,
+    options,
 };
 use crate::DropReason;
 
@@ -117,12 +118,12 @@ pub(crate) struct Segment<'a> {
 }
 
 impl<'a> Segment<'a> {
+    #[inline(always)]
     pub(crate) fn parse(packet: &ip::Packet<'a>, state: Checksum) -> Result<Self, DropReason> {
         let bytes = packet.payload;
         let view = TcpPacket::new_checked(bytes).map_err(|_| DropReason::Malformed)?;
         if state == Checksum::Unverified
-            && checksum::combine(&[packet.header.pseudo_sum(bytes.len()), checksum::data(bytes)])
-                != !0
+            && checksum::sum(packet.header.pseudo_sum(bytes.len()), bytes) != !0
         {
             return Err(DropReason::Checksum);
         }
@@ -138,7 +139,15 @@ impl<'a> Segment<'a> {
         if tcp.src_port == 0 || tcp.dst_port == 0 {
             return Err(DropReason::Malformed);
         }
-        for (_, kind, value) in options(view.options()) {
+        // Nearly every packet begins its options this way (RFC 7323 appendix A).
+        let mut rest = view.options();
+        if let Some(([NOP, NOP, TIMESTAMPS, 10, value @ ..], others)) =
+            rest.split_first_chunk::<TIMESTAMPS_LEN>()
+        {
+            tcp.read_option(TIMESTAMPS, value);
+            rest = others;
+        }
+        for (_, kind, value) in options(rest) {
             tcp.read_option(kind, value);
         }
         Ok(Self {
@@ -162,6 +171,7 @@ impl<'a> Segment<'a> {
 
 impl Header {
     /// Unknown options and ones of the wrong length are ignored (RFC 9293 §3.1).
+    #[inline(always)]
     fn read_option(&mut self, kind: u8, value: &[u8]) {
         let words = value.as_chunks().0;
         let word = |index: usize| u32::from_be_bytes(words[index]);
@@ -198,11 +208,15 @@ impl Header {
             + self.sack.wire_len()
     }
 
-    /// Fills `out`, which is [`Self::len`] long, leaving the checksum zero.
-    fn emit(&self, out: &mut [u8]) {
+    /// Fills `out`, which is [`Self::len`] long, leaving the checksum zero. Returns the sum of
+    /// its words.
+    #[inline(always)]
+    fn emit(&self, out: &mut [u8]) -> u64 {
         let data_offset = (out.len() / 4) as u8;
         let mut words = out.as_chunks_mut::<4>().0.iter_mut();
+        let mut sum = 0;
         let mut put = |word: [u8; 4]| {
+            sum += u64::from(u32::from_be_bytes(word));
             if let Some(slot) = words.next() {
                 *slot = word;
             }
@@ -242,11 +256,13 @@ impl Header {
                 put(end.0.to_be_bytes());
             }
         }
+        sum
     }
 }
 
 /// Writes a whole packet into `buffer` and returns its length. The payload comes in
 /// two parts, as a ring holds it. With `offload` the device finishes the checksum.
+#[inline(always)]
 pub(crate) fn emit(
     ip: &ip::Header,
     tcp: &Header,
@@ -260,7 +276,7 @@ pub(crate) fn emit(
 
     let segment = &mut packet[ip_len..];
     let (header, body) = segment.split_at_mut(tcp_len);
-    tcp.emit(header);
+    let header_sum = tcp.emit(header);
     let (front, back) = body.split_at_mut(payload.0.len());
     front.copy_from_slice(payload.0);
     back.copy_from_slice(payload.1);
@@ -268,7 +284,7 @@ pub(crate) fn emit(
     let pseudo = ip.pseudo_sum(segment.len());
     let sum = match offload {
         true => pseudo,
-        false => !checksum::combine(&[pseudo, checksum::data(segment)]),
+        false => !checksum::sum_of_parts(checksum::fold(header_sum + u64::from(pseudo)), payload),
     };
     TcpPacket::new_unchecked(segment).set_checksum(sum);
     packet.len()

@@ -1,7 +1,6 @@
 //! What the sender makes of an ACK.
 
 use core::ops::Range;
-use core::time::Duration;
 
 use super::{Sender, board};
 use crate::cc::{self, Cause};
@@ -9,10 +8,11 @@ use crate::context::Context;
 use crate::recovery::{Delivery, Dsack};
 use crate::redundancy::{AuditedAck, DelaySample};
 use crate::send::Fate;
-use crate::{LeastVariant, Recovery, Trace};
+use crate::time::Span;
+use crate::{LeastVariant, Recovery, Redundancy, Trace};
 
 /// The longest that common receivers hold an ACK back.
-const MAX_ACK_DELAY: Duration = Duration::from_millis(200);
+const MAX_ACK_DELAY: Span = Span::from_millis(200);
 /// Below this many segments in flight a loss may draw no fast retransmit (RFC 7765).
 const RTO_RESTART_THRESHOLD: usize = 4;
 
@@ -56,7 +56,7 @@ impl Sender {
             cx.counters.bytes_acked = feedback.ack.min(self.queue.written());
             cx.trace(|| Trace::Acked {
                 up_to: feedback.ack,
-                rtt: delivery.rtt(),
+                rtt: delivery.rtt().map(Into::into),
             });
         }
 
@@ -200,9 +200,10 @@ impl Sender {
             ack,
             self.peer_sends_dsack && feedback.echoed_tick.is_some(),
         );
-        if let Some(sample) = answer
-            .and_then(|answer| answer.delay)
-            .or_else(|| self.delay_of(delivery))
+        if cx.config.redundancy == Redundancy::Adaptive
+            && let Some(sample) = answer
+                .and_then(|answer| answer.delay)
+                .or_else(|| self.delay_of(delivery))
             && let Some(min_rtt) = self.rtt.min()
         {
             self.copier.on_delay(cx, sample, min_rtt);
@@ -230,13 +231,13 @@ impl Sender {
         };
         // A held ACK left before the next packet arrived, or it would cover that too.
         let held = match self.flight.head() {
-            _ if delivery.is_duplicate => Duration::ZERO,
-            Some(next) => (next.first_sent - latest).min(MAX_ACK_DELAY),
+            _ if delivery.is_duplicate => Span::ZERO,
+            Some(next) => next.first_sent.since(latest).min(MAX_ACK_DELAY),
             None => MAX_ACK_DELAY,
         };
         Some(DelaySample {
-            at_least: (delivery.now - latest).saturating_sub(held),
-            at_most: delivery.now - newest.sent_at,
+            at_least: delivery.now.since(latest).saturating_sub(held),
+            at_most: delivery.now.since(newest.sent_at),
         })
     }
 
@@ -301,9 +302,9 @@ impl Sender {
             delivered,
             lost,
             in_flight: self.flight.pipe().saturating_sub(self.delivered_early),
-            rtt: delivery.rtt(),
-            srtt: self.rtt.smoothed_or_default(),
-            min_rtt,
+            rtt: delivery.rtt().map(Into::into),
+            srtt: self.rtt.smoothed_or_default().into(),
+            min_rtt: min_rtt.into(),
             rate: newest.and_then(|newest| {
                 self.rate
                     .sample(&newest.record.progress, newest.sent_at, min_rtt)
@@ -368,9 +369,10 @@ impl Sender {
                 if self.flight.records().len() < RTO_RESTART_THRESHOLD
                     && head.retransmissions == 0 =>
             {
-                self.timer.restart(cx, &self.rtt, cx.now - head.first_sent);
+                self.timer
+                    .restart(cx, &self.rtt, cx.now.since(head.first_sent));
             }
-            _ => self.timer.restart(cx, &self.rtt, Duration::ZERO),
+            _ => self.timer.restart(cx, &self.rtt, Span::ZERO),
         }
     }
 }

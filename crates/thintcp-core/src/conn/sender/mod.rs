@@ -156,7 +156,7 @@ impl Sender {
     fn start_controller(&mut self, cx: &mut Context, window: Window) {
         let start = Start {
             now: cx.now,
-            rtt: self.rtt.smoothed(),
+            rtt: self.rtt.smoothed().map(Into::into),
             random: cx.shared.random.fraction(),
         };
         self.governor.start(window, &start);

@@ -1,11 +1,9 @@
 //! The sender's timers.
 
-use core::time::Duration;
-
 use super::{Sender, board};
 use crate::context::Context;
-use crate::time::earliest;
-use crate::{Instant, Trace};
+use crate::time::{Span, earliest};
+use crate::{Config, Instant, Trace};
 
 impl Sender {
     pub(in crate::conn) fn deadline(&self) -> Option<Instant> {
@@ -18,15 +16,15 @@ impl Sender {
     }
 
     /// When the user timeout runs out.
-    pub(in crate::conn) fn give_up_at(&self, timeout: Duration) -> Option<Instant> {
-        self.stalled_since.map(|since| since + timeout)
+    pub(in crate::conn) fn give_up_at(&self, config: &Config) -> Option<Instant> {
+        self.stalled_since.map(|since| since + config.user_timeout)
     }
 
     /// Stops the user timeout's clock for as long as this host slept through a
     /// retransmission: the peer had nothing to answer.
     pub(in crate::conn) fn excuse_sleep(&mut self, now: Instant) {
         if let Some((since, due)) = self.stalled_since.as_mut().zip(self.timer.deadline()) {
-            *since += now - due;
+            *since = *since + now.since(due);
         }
     }
 
@@ -37,7 +35,7 @@ impl Sender {
         self.apply(cx, outcome);
 
         if self.recovery.expire_probe(cx.now) {
-            self.timer.restart(cx, &self.rtt, Duration::ZERO);
+            self.timer.restart(cx, &self.rtt, Span::ZERO);
             self.suspect_black_hole(cx);
         } else if self.timer.expire(cx.now) {
             if self.flight.is_empty() || self.queue.limit() <= self.flight.acked() {

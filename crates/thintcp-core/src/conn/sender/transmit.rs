@@ -3,11 +3,11 @@
 //! In order of urgency: a tail probe, lost data, new data, and a timed repeat.
 
 use core::ops::Range;
-use core::time::Duration;
 
 use super::{Sender, view};
 use crate::context::Context;
 use crate::send::{Fate, Record, Transmission};
+use crate::time::Span;
 use crate::{Recovery, SendKind, Trace};
 
 /// The window counts bytes, so tiny writes could fill it with thousands of packets.
@@ -24,6 +24,15 @@ pub(in crate::conn) struct Packet {
 }
 
 impl Sender {
+    /// Whether [`Self::next_packet`] is certain to find nothing to send, and no timer to set.
+    #[inline(always)]
+    pub(in crate::conn) fn is_quiet(&self, cx: &Context) -> bool {
+        self.flight.sent() == self.queue.end()
+            && !(self.recovery.is_repairing() || self.recovery.probe_is_due() || self.persist_due)
+            && (self.flight.is_empty() || self.timer.deadline().is_some())
+            && self.copier.is_quiet(cx.config)
+    }
+
     /// Chooses the next packet and books it as sent. With segmentation offload it may
     /// hold up to `max_payload` bytes; one segment is always allowed.
     pub(in crate::conn) fn next_packet(
@@ -54,7 +63,7 @@ impl Sender {
         }
         if self.flight.is_empty() {
             self.governor.after_idle(
-                cx.now - self.last_sent,
+                cx.now.since(self.last_sent),
                 self.rtt.rto(cx.config),
                 cx.config.initial_window,
             );
@@ -139,7 +148,7 @@ impl Sender {
             && self.recovery.mode() != Recovery::NewReno
         {
             // The timer was set for the first transmission, and would expire before this one's ACK.
-            self.timer.restart(cx, &self.rtt, Duration::ZERO);
+            self.timer.restart(cx, &self.rtt, Span::ZERO);
         }
         Some(self.commit_resend(cx, indices, Some(index), SendKind::Retransmission))
     }
@@ -237,6 +246,11 @@ impl Sender {
             self.timer.stop();
         }
 
+        self.backlogged = end < self.queue.end();
+        let pipe = self.flight.pipe() + len;
+        if !self.backlogged && pipe < self.governor.window().bytes() {
+            self.rate.on_app_limited(pipe);
+        }
         let progress = self.rate.on_send(cx.now, count == 0);
         let mut packets = 0;
         while self.flight.sent() < end {
@@ -256,12 +270,8 @@ impl Sender {
             packets += 1;
         }
 
-        self.backlogged = end < self.queue.end();
         if len < mss {
             self.short_segment_end = end;
-        }
-        if !self.backlogged && self.flight.pipe() < self.governor.window().bytes() {
-            self.rate.on_app_limited(self.flight.pipe());
         }
         if thin {
             self.copier.on_message(cx);

@@ -1,0 +1,16 @@
+//! The protocol, through its public API, on a virtual clock.
+
+mod bundling;
+mod closing;
+mod controllers;
+mod delivery;
+mod flow_control;
+mod handshake;
+mod hostile;
+mod least;
+mod modes;
+mod path;
+mod rack;
+mod receiving;
+mod support;
+mod timeouts;

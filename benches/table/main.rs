@@ -6,6 +6,7 @@
 mod bulk;
 mod device_limit;
 mod downloads;
+mod in_memory;
 mod library;
 mod players;
 mod proxy;
@@ -22,6 +23,7 @@ use row::Row;
 type Part = (&'static str, fn() -> Vec<Row>);
 
 const PARTS: &[Part] = &[
+    ("core", in_memory::rows),
     ("library", library::rows),
     ("relay", relay::bulk_rows),
     ("players", relay::player_rows),

@@ -71,6 +71,17 @@ fn a_batch_of_segments_beyond_a_hole_draws_one_duplicate_ack_each() {
 }
 
 #[test]
+fn with_sack_one_ack_reports_the_whole_batch() {
+    let mut t = Script::established(config(|_| {}));
+    for start in [101, 201, 301] {
+        let packet = t.packet(data(start..start + 100));
+        t.endpoint
+            .handle_packet(t.now(), &packet, thintcp_core::Checksum::Unverified);
+    }
+    t.expect(ack(1).sack(101..401)).expect_nothing();
+}
+
+#[test]
 fn delayed_acks_wait_for_a_second_segment_a_reply_or_the_timer() {
     let mut t = established(AckMode::Delayed);
     t.inject(data(1..1001))

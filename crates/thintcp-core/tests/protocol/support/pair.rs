@@ -9,7 +9,7 @@ use thintcp_core::{
     ListenerId, router,
 };
 
-use super::{Dice, byte_at, bytes, ms, secs};
+use super::{Dice, Draw, byte_at, bytes, ms, secs};
 
 /// What one direction of the link does to packets.
 #[derive(Debug, Clone, Default)]

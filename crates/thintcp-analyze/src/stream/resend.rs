@@ -196,8 +196,11 @@ impl Stream {
             Some(first) => Some(first.at),
             None => self.last_new_at.filter(|_| range.end == self.sent),
         };
+        // A tail probe too may resend young data, but only when older data is overdue.
+        let oldest = self.first_sending(self.acked);
+        let overdue = oldest.is_some_and(|it| segment.at - it.at > path.rtt + LATEST_REPEAT);
         first_at.is_some_and(|at| match self.resends.repeats {
-            0 => !prompted && segment.at - at < path.rtt * 3 / 4,
+            0 => !prompted && !overdue && segment.at - at < path.rtt * 3 / 4,
             _ if prompted => segment.at - at < path.rtt,
             _ => segment.at - at < path.rtt + LATEST_REPEAT,
         })

@@ -154,7 +154,7 @@ fn ceten_is_reno_without_an_error_rate_and_faster_with_one() {
             bottleneck: Some((625_000, 150)),
             ..Faults::lossy(ms(40), 0.02)
         };
-        pair.download(4_000_000)
+        pair.download(20_000_000)
     };
     let reno = time("reno", None);
     for controller in ["ceten-a", "ceten-c"] {

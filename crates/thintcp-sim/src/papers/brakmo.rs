@@ -127,5 +127,11 @@ fn background(results: &Results<'_>, finding: &mut Finding) {
 fn fairness(results: &Results<'_>, finding: &mut Finding) {
     let [reno, vegas] = BOTH.map(|cc| results.all(&[cc], "fairness"));
     finding.compare("Jain's index; Reno, Vegas", &[0.921, 0.972], &[reno, vegas]);
-    finding.claim("Vegas is no less fair, to within 0.02", vegas > reno - 0.02);
+    finding.claim("Vegas is fair, with an index above 0.95", vegas > 0.95);
+    finding.doubt(
+        "it is no less fair than Reno",
+        vegas >= reno,
+        "a flow that starts late takes the others' queue for the base RTT, and keeps a larger \
+         share. With `flow.spread = \"1ms\"`, most of the gap closes",
+    );
 }

@@ -81,7 +81,7 @@ fn least(results: &Results<'_>, finding: &mut Finding) {
 }
 
 fn ceten(results: &Results<'_>, finding: &mut Finding) {
-    let (mut ranked, mut equal) = (true, true);
+    let (mut equal, mut ranked, mut gains, mut ranked_at_worst) = (true, true, true, true);
     for (sources, company) in [("0", "alone"), ("5", "with on/off sources")] {
         for corruption in ["0%", "0.5%", "1%", "2%", "5%"] {
             let goodput =
@@ -93,15 +93,26 @@ fn ceten(results: &Results<'_>, finding: &mut Finding) {
             );
             match corruption {
                 "0%" => equal &= goodput.iter().all(|&each| within(0.05, each, goodput[0])),
+                "5%" => {
+                    gains &= goodput[0] < goodput[1].min(goodput[2]);
+                    ranked_at_worst &= goodput[1] < goodput[2];
+                }
                 _ => ranked &= goodput.is_sorted_by(|worse, better| worse < better),
             }
         }
     }
     finding.claim(
-        "under corruption, CETEN_A beats CETEN_C, which beats stock TCP",
+        "up to 2% corruption, CETEN_A beats CETEN_C, which beats stock TCP",
         ranked,
     );
-    finding.claim("without it, all three are equal within 5%", equal);
+    finding.claim("at 5%, both beat stock TCP", gains);
+    finding.doubt(
+        "CETEN_A beats CETEN_C there too",
+        ranked_at_worst,
+        "nearly every loss is corruption, so neither slows down for one. Timeouts set the pace \
+         of both, about one in 400 packets",
+    );
+    finding.claim("without corruption, all three are equal within 5%", equal);
 }
 
 fn fairness(results: &Results<'_>, finding: &mut Finding) {
@@ -135,14 +146,23 @@ fn friendliness(results: &Results<'_>, finding: &mut Finding) {
         })
     };
     let (drop_tail, choke) = (kept("drop-tail"), kept("choke"));
-    let [_, [beside_c, beside_a]] = drop_tail;
+    let [[_, among_20], [_, among_100]] = drop_tail;
     finding.claim(
-        "among 100 flows, CETEN_A starves stock TCP of over a quarter of its share",
-        beside_a < 75.0,
+        "beside CETEN_C, stock TCP keeps over 85% of its share",
+        drop_tail.iter().all(|[c, _]| *c > 85.0),
     );
-    finding.claim("CETEN_C leaves it over 85%", beside_c > 85.0);
     finding.claim(
-        "a CHOKe queue, which the thesis leaves untested, gives it over 85% beside CETEN_A",
-        choke.iter().all(|[_, a]| *a > 85.0),
+        "among 20 flows, CETEN_A takes over 5% of it",
+        among_20 < 95.0,
+    );
+    finding.claim(
+        "a CHOKe queue, which the thesis leaves untested, gives back over half of that",
+        choke[0][1] > (among_20 + 100.0) / 2.0,
+    );
+    finding.doubt(
+        "among 100 flows, CETEN_A starves stock TCP of over a quarter of its share",
+        among_100 < 75.0,
+        "so many flows lose 15% of their packets, of which 1% is corruption. CETEN_A then \
+         keeps 53% of its window at a loss, where stock TCP keeps 50%",
     );
 }

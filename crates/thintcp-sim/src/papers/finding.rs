@@ -62,7 +62,8 @@ impl Display for Claim {
             if self.holds { "Holds" } else { "Does not hold" },
             self.effect
         )?;
-        self.cause.map_or(Ok(()), |cause| write!(f, " {cause}"))
+        self.cause
+            .map_or(Ok(()), |cause| write!(f, " Cause: {cause}."))
     }
 }
 

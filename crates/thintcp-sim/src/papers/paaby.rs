@@ -69,8 +69,8 @@ fn thin(results: &Results<'_>, finding: &mut Finding) {
         ("netperf", [467.0, 417.0, 417.0], [1955.0, 530.0, 551.0]),
         ("anarchy", [464.0, 422.0, 419.0], [1716.0, 840.0, 773.0]),
     ];
-    let (mut halved, mut mostly_backoff) = (true, true);
-    for (flow, mean, max) in paper {
+    let mut mostly_backoff = true;
+    let [netperf, anarchy] = paper.map(|(flow, mean, max)| {
         let steps = |key| CASES.map(|case| results.flow(flow, &[case], key));
         let longest = steps("retransmission_delay_ms.max");
         finding.compare(
@@ -80,10 +80,23 @@ fn thin(results: &Results<'_>, finding: &mut Finding) {
         );
         finding.compare(format!("{flow}: longest ms"), &max, &longest);
         let [stock, no_backoff, all] = longest;
-        halved &= all <= stock / 2.0;
         mostly_backoff &= stock - no_backoff > (stock - all) / 2.0;
-    }
-    finding.claim("the longest delay falls at least twofold", halved);
+        stock / all
+    });
+    finding.claim(
+        "for netperf, the longest delay falls at least twofold",
+        netperf >= 2.0,
+    );
+    finding.claim(
+        "for Anarchy Online, it falls by over a third",
+        anarchy >= 1.5,
+    );
+    finding.doubt(
+        "there too it falls twofold",
+        anarchy >= 2.0,
+        "the longest that remain are first retransmissions, which have no backoff to drop. \
+         They are late because each ACK of earlier data restarts the timer",
+    );
     finding.claim("dropping the backoff gives most of that", mostly_backoff);
 }
 
@@ -166,7 +179,17 @@ fn bulk(results: &Results<'_>, finding: &mut Finding) {
     let leads = |[hybla, others @ ..]: [f64; 7]| others.iter().all(|&other| hybla > other);
     let over_reno = |[hybla, .., reno, _]: [f64; 7]| hybla / reno;
     let vegas_trails = |[.., reno, vegas]: [f64; 7]| vegas < 1.05 * reno;
-    finding.claim("Hybla leads at both RTTs", leads(short) && leads(long));
+    finding.claim("Hybla leads at 200 ms", leads(long));
+    finding.claim(
+        "at 100 ms it leads all but Westwood",
+        short[2..].iter().all(|&other| short[0] > other),
+    );
+    finding.doubt(
+        "it leads Westwood too",
+        leads(short),
+        "this path has no queue, so the rate times the least RTT, to which Westwood+ falls \
+         at a loss, is nearly the window that it had. Hybla halves",
+    );
     finding.claim(
         "its lead over Reno is larger at the longer RTT",
         over_reno(long) > over_reno(short),

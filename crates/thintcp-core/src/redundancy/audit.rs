@@ -20,8 +20,9 @@ const TOLERANCE: Span = Span::from_millis(2);
 pub(crate) struct Ack {
     pub(crate) position: u64,
     pub(crate) carries_data: bool,
-    /// It moved the cumulative ACK, and reported no duplicate.
-    pub(crate) may_be_delayed: bool,
+    /// It moved the cumulative ACK, and no DSACK says that the newest bytes came twice.
+    pub(crate) for_new_data: bool,
+    pub(crate) peer_sends_dsack: bool,
     pub(crate) echoed_tick: Option<u64>,
     pub(crate) min_rtt: Span,
 }
@@ -60,7 +61,10 @@ impl RepeatAudit {
         let possible = |&(sent_at, _): &(Instant, u64)| sent_at + ack.min_rtt <= now + TOLERANCE;
         // Behind a queue the original's ACK comes late enough to pass for an answer.
         let is_original = |&(sent_at, _): &(Instant, u64)| {
-            ack.may_be_delayed && ack.echoed_tick.is_some_and(|tick| tick < sent_at.tick())
+            ack.for_new_data
+                && ack
+                    .echoed_tick
+                    .map_or(ack.peer_sends_dsack, |tick| tick < sent_at.tick())
         };
         let Some((oldest, end)) = self
             .pending
@@ -83,7 +87,7 @@ impl RepeatAudit {
             at_most: now.since(echoed.unwrap_or(oldest)),
         };
         self.pending.pop_front();
-        let delay = (end == ack.position && !ack.may_be_delayed).then_some(delay);
+        let delay = (end == ack.position && !ack.for_new_data).then_some(delay);
         (Some(Answer { delay }), unanswered)
     }
 

@@ -194,16 +194,11 @@ impl Copier {
         self.audit.on_repeat(now, end);
     }
 
-    /// Matches an ACK to the repeat that drew it. `reports_repairs` if the peer's ACKs
-    /// show which losses a copy repaired; otherwise missing answers are the only evidence.
-    pub(crate) fn on_ack(
-        &mut self,
-        cx: &mut Context,
-        ack: AuditedAck,
-        reports_repairs: bool,
-    ) -> Option<Answer> {
+    /// Matches an ACK to the repeat that drew it.
+    pub(crate) fn on_ack(&mut self, cx: &mut Context, ack: AuditedAck) -> Option<Answer> {
         let (answer, unanswered) = self.audit.on_ack(cx.now, ack);
-        if unanswered > 0 && !reports_repairs {
+        // Where ACKs do not show what a copy repaired, missing answers are the only evidence.
+        if unanswered > 0 && !(ack.peer_sends_dsack && ack.echoed_tick.is_some()) {
             self.policy.on_unanswered(cx.now, unanswered);
         }
         answer

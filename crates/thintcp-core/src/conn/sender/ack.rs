@@ -191,15 +191,16 @@ impl Sender {
         let ack = AuditedAck {
             position: feedback.ack,
             carries_data: feedback.carries_data,
-            may_be_delayed: delivery.advance > 0 && delivery.dsack.is_none(),
+            for_new_data: delivery.advance > 0
+                && feedback
+                    .duplicate
+                    .as_ref()
+                    .is_none_or(|block| block.end < feedback.ack),
+            peer_sends_dsack: self.peer_sends_dsack,
             echoed_tick: feedback.echoed_tick,
             min_rtt: delivery.min_rtt,
         };
-        let answer = self.copier.on_ack(
-            cx,
-            ack,
-            self.peer_sends_dsack && feedback.echoed_tick.is_some(),
-        );
+        let answer = self.copier.on_ack(cx, ack);
         if cx.config.redundancy == Redundancy::Adaptive
             && let Some(sample) = answer
                 .and_then(|answer| answer.delay)

@@ -35,6 +35,10 @@ impl Instant {
         self.as_nanos() / 1_000_000
     }
 
+    pub(crate) const fn from_tick(tick: u64) -> Self {
+        Self::from_nanos(tick.saturating_mul(1_000_000))
+    }
+
     /// The time since `earlier`, or zero if that is later.
     pub(crate) const fn since(self, earlier: Self) -> Span {
         Span(self.0.get().saturating_sub(earlier.0.get()))

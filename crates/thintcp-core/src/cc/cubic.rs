@@ -23,7 +23,7 @@ pub(super) const CUBIC: BuiltIn = BuiltIn {
             hystart: HyStart::new(hystart != 0.0),
             curve: Curve::default(),
             before_reduction: Curve::default(),
-            last_ack: Instant::ZERO,
+            last_growth: Instant::ZERO,
         })
     },
 };
@@ -36,7 +36,7 @@ struct Cubic {
     hystart: HyStart,
     curve: Curve,
     before_reduction: Curve,
-    last_ack: Instant,
+    last_growth: Instant,
 }
 
 /// Windows are in segments and times in seconds.
@@ -82,14 +82,14 @@ impl Cubic {
 
 impl Controller for Cubic {
     fn on_ack(&mut self, window: &mut Window, ack: &Ack) {
-        let last_ack = core::mem::replace(&mut self.last_ack, ack.now);
+        let last_growth = core::mem::replace(&mut self.last_growth, ack.now);
         match (ack.may_grow, window.in_slow_start()) {
             (false, _) => {}
             (true, true) => self.hystart.slow_start(window, ack),
             (true, false) => {
                 // The curve's clock runs only while the window is in use (§5.8). A busy flow
                 // hears an ACK every round trip, so a longer gap was a pause.
-                let elapsed = (ack.now - last_ack).min(2 * ack.srtt);
+                let elapsed = (ack.now - last_growth).min(2 * ack.srtt);
                 self.avoid_congestion(window, ack, elapsed.as_secs_f64());
             }
         }
@@ -118,5 +118,9 @@ impl Controller for Cubic {
 
     fn on_undo(&mut self, _: &mut Window) {
         self.curve = self.before_reduction;
+    }
+
+    fn watches_every_ack(&self) -> bool {
+        false
     }
 }

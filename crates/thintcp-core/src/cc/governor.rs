@@ -2,6 +2,7 @@
 
 use alloc::boxed::Box;
 
+use super::window::Saved;
 use super::{Ack, Algorithm, Congestion, Controller, Pacing, Start, Window};
 use crate::time::Span;
 
@@ -10,17 +11,24 @@ use crate::time::Span;
 pub(crate) struct Governor {
     controller: Box<dyn Controller>,
     window: Window,
-    before_reduction: Window,
+    before_reduction: Saved,
     /// The data below this position was sent while the window was in full use.
     in_use_until: u64,
+    pub(crate) has_own_model: bool,
+    pub(crate) retransmits_early: bool,
+    pub(crate) watches_every_ack: bool,
 }
 
 impl Governor {
     pub(crate) fn new(algorithm: &Algorithm, window: Window) -> Self {
+        let controller = algorithm.build();
         Self {
-            controller: algorithm.build(),
+            has_own_model: controller.has_own_model(),
+            retransmits_early: controller.retransmits_early(),
+            watches_every_ack: controller.watches_every_ack(),
+            controller,
             window,
-            before_reduction: window,
+            before_reduction: window.save(),
             in_use_until: 0,
         }
     }
@@ -28,10 +36,6 @@ impl Governor {
     pub(crate) fn start(&mut self, window: Window, start: &Start) {
         self.window = window;
         self.controller.on_start(&mut self.window, start);
-    }
-
-    pub(crate) fn controller(&self) -> &dyn Controller {
-        &*self.controller
     }
 
     pub(crate) fn window(&self) -> &Window {
@@ -63,7 +67,7 @@ impl Governor {
     /// (RFC 5681 §4.1, RFC 2861).
     pub(crate) fn after_idle(&mut self, idle: Span, rto: Span, initial: u32) {
         let (size, initial) = (self.window.segments(), f64::from(initial));
-        if idle > rto && size > initial && !self.controller.has_own_model() {
+        if idle > rto && size > initial && !self.has_own_model {
             self.window
                 .set_threshold(self.window.threshold().max(0.75 * size));
             let halvings = libm::floor(idle.as_secs_f64() / rto.as_secs_f64());
@@ -77,7 +81,7 @@ impl Governor {
     }
 
     pub(crate) fn on_congestion(&mut self, event: &Congestion) {
-        self.before_reduction = self.window;
+        self.before_reduction = self.window.save();
         self.controller.on_congestion(&mut self.window, event);
     }
 

@@ -65,7 +65,7 @@ pub trait Controller: Send + Debug {
     }
 
     /// Whether the window alone limits sending during recovery and after a pause, in
-    /// place of PRR and of slow-start restart.
+    /// place of PRR and of slow-start restart. Asked once, like the next two.
     fn has_own_model(&self) -> bool {
         false
     }
@@ -74,6 +74,12 @@ pub trait Controller: Send + Debug {
     /// the fine-grained RTO, as in Vegas.
     fn retransmits_early(&self) -> bool {
         false
+    }
+
+    /// Whether [`Self::on_ack`] has a use for ACKs without [`Ack::may_grow`]. Those are all
+    /// the ACKs of a thin stream, so declining them saves time.
+    fn watches_every_ack(&self) -> bool {
+        true
     }
 }
 

@@ -55,4 +55,8 @@ impl Controller for Reno {
     fn on_congestion(&mut self, window: &mut Window, event: &Congestion) {
         self.reduce(window, event, 0.5);
     }
+
+    fn watches_every_ack(&self) -> bool {
+        false
+    }
 }

@@ -17,6 +17,13 @@ pub struct Window {
     bytes: u32,
 }
 
+/// What an undo goes back to.
+#[derive(Debug)]
+pub(super) struct Saved {
+    size: f64,
+    threshold: f64,
+}
+
 impl Window {
     pub(crate) fn new(segments: u32, mss: u32) -> Self {
         let mut window = Self {
@@ -103,8 +110,15 @@ impl Window {
         self.resize(self.size);
     }
 
+    pub(super) fn save(&self) -> Saved {
+        Saved {
+            size: self.size,
+            threshold: self.threshold,
+        }
+    }
+
     /// Takes whichever is larger of each value.
-    pub(crate) fn restore(&mut self, earlier: &Self) {
+    pub(super) fn restore(&mut self, earlier: &Saved) {
         self.resize(self.size.max(earlier.size));
         self.threshold = self.threshold.max(earlier.threshold);
     }

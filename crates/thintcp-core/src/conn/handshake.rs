@@ -1,5 +1,7 @@
 //! Opening a connection: actively, passively or both at once (RFC 9293 §3.5).
 
+use alloc::boxed::Box;
+
 use super::sender::Sender;
 use super::timers::Timers;
 use super::{Connection, Failure, Flow, News, Session};
@@ -7,7 +9,7 @@ use crate::context::Context;
 use crate::estimate::{MAX_RTO, PathMetrics};
 use crate::recv::{AckTimer, Reassembly, ReceiveWindow};
 use crate::send::PathMtu;
-use crate::time::{Span, expire};
+use crate::time::{Span, earliest, expire};
 use crate::wire::ip;
 use crate::wire::tcp::{self, Flags, Segment};
 use crate::{Config, DropReason, Instant, State};
@@ -24,7 +26,7 @@ pub(crate) enum Opening {
 
 #[derive(Debug)]
 pub(super) struct Handshake {
-    pub(super) syn_due: bool,
+    syn_due: bool,
     sends: u8,
     timeouts: u8,
     began: Instant,
@@ -42,7 +44,7 @@ impl Connection {
         opening: Opening,
         known: Option<PathMetrics>,
     ) -> Self {
-        let address = flow.local.ip();
+        let address = flow.local_ip;
         Self {
             flow,
             state: if opening == Opening::Active {
@@ -50,14 +52,14 @@ impl Connection {
             } else {
                 State::SynReceived
             },
-            handshake: Handshake {
+            handshake: Some(Box::new(Handshake {
                 syn_due: opening != Opening::Cookie,
                 sends: 0,
                 timeouts: 0,
                 began: now,
                 retry_at: None,
                 known,
-            },
+            })),
             sender: Sender::new(
                 config,
                 PathMtu::new(mtu, ip::min_mtu(address).min(mtu)),
@@ -80,7 +82,7 @@ impl Connection {
 
     /// Our SYN or SYN-ACK, if one is due.
     pub(super) fn next_syn(&mut self, cx: &Context) -> Option<tcp::Header> {
-        let handshake = &mut self.handshake;
+        let handshake = self.handshake.as_mut()?;
         core::mem::take(&mut handshake.syn_due).then_some(())?;
         if handshake.sends == 0 {
             handshake.began = cx.now;
@@ -100,19 +102,29 @@ impl Connection {
         )
     }
 
-    pub(super) fn handshake_deadline(&self, config: &Config) -> Instant {
-        let give_up = self.handshake.began + config.handshake_timeout;
-        self.handshake
-            .retry_at
-            .map_or(give_up, |retry| retry.min(give_up))
+    pub(super) fn resend_syn(&mut self) {
+        if let Some(handshake) = &mut self.handshake {
+            handshake.syn_due = true;
+        }
+    }
+
+    pub(super) fn handshake_deadline(&self, config: &Config) -> Option<Instant> {
+        let handshake = self.handshake.as_ref()?;
+        earliest([
+            handshake.retry_at,
+            Some(handshake.began + config.handshake_timeout),
+        ])
     }
 
     pub(super) fn on_handshake_timeout(&mut self, cx: &Context) {
-        if cx.now >= self.handshake.began + cx.config.handshake_timeout {
+        let Some(handshake) = &mut self.handshake else {
+            return;
+        };
+        if cx.now >= handshake.began + cx.config.handshake_timeout {
             self.fail(self.soft_failure.unwrap_or(Failure::TimedOut), false);
-        } else if expire(&mut self.handshake.retry_at, cx.now) {
-            self.handshake.timeouts = (self.handshake.timeouts + 1).min(16);
-            self.handshake.syn_due = true;
+        } else if expire(&mut handshake.retry_at, cx.now) {
+            handshake.timeouts = (handshake.timeouts + 1).min(16);
+            handshake.syn_due = true;
             // Some firewalls drop a SYN that asks for ECN (RFC 3168 §6.1.1.1).
             self.session.ecn &= self.state != State::SynSent;
         }
@@ -137,13 +149,13 @@ impl Connection {
             return Err(DropReason::OutOfWindow);
         }
         self.session
-            .accept(cx.now, self.flow.local.ip(), &segment.tcp);
+            .accept(cx.now, self.flow.local_ip, &segment.tcp);
         if acked {
             self.establish(cx, segment, segment.tcp.window.0.into());
             self.acks.send_now();
         } else {
             self.state = State::SynReceived;
-            self.handshake.syn_due = true;
+            self.resend_syn();
         }
         Ok(())
     }
@@ -155,7 +167,7 @@ impl Connection {
         }
         self.session.remember_timestamp(cx.now, &segment.tcp);
         if !segment.has(Flags::ACK) {
-            self.handshake.syn_due = true;
+            self.resend_syn();
         } else if segment.tcp.ack == self.session.send_origin {
             // The SYN-ACK of a simultaneous open.
             self.establish(cx, segment, segment.tcp.window.0.into());
@@ -166,13 +178,16 @@ impl Connection {
 
     /// Completes the handshake with the segment that acknowledges our SYN.
     pub(super) fn establish(&mut self, cx: &mut Context, segment: &Segment, peer_window: u64) {
+        let Some(handshake) = self.handshake.take() else {
+            return;
+        };
         let Handshake {
             sends,
             timeouts,
             began,
             known,
             ..
-        } = self.handshake;
+        } = *handshake;
         let echoed = self
             .session
             .echoed_tick(cx.now, &segment.tcp)
@@ -196,7 +211,7 @@ impl Connection {
         let syn_lost = timeouts > 0 && echoed != Some(began.tick());
         self.sender.establish(
             cx,
-            self.session.framing(self.flow.local.ip()),
+            self.session.framing(self.flow.local_ip),
             self.session.sack,
             syn_lost,
             known,

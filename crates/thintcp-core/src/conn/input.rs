@@ -107,7 +107,7 @@ impl Connection {
         if self.timers.may_challenge(cx.now) {
             cx.shared.stats.challenge_acks += 1;
             match self.state {
-                State::SynReceived => self.handshake.syn_due = true,
+                State::SynReceived => self.resend_syn(),
                 _ => self.acks.send_now(),
             }
         }

@@ -1,5 +1,6 @@
 //! One connection: the state machine of RFC 9293.
 
+mod flow;
 mod handshake;
 mod input;
 mod output;
@@ -7,10 +8,11 @@ mod sender;
 mod session;
 mod timers;
 
-use core::net::SocketAddr;
+use alloc::boxed::Box;
 
+pub(crate) use flow::Flow;
 pub(crate) use handshake::Opening;
-pub(crate) use output::reset_for;
+pub(crate) use output::{Emitted, reset_for};
 pub(crate) use session::Session;
 
 use self::handshake::Handshake;
@@ -21,28 +23,6 @@ use crate::estimate::PathMetrics;
 use crate::recv::{AckTimer, Reassembly, ReceiveWindow};
 use crate::support::Memory;
 use crate::{Config, Counters, Error, Info, Instant, State};
-
-/// The two addresses that name a connection. Both are of one family.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Flow {
-    pub(crate) local: SocketAddr,
-    pub(crate) remote: SocketAddr,
-}
-
-impl core::hash::Hash for Flow {
-    /// Writes as few words as it can: this runs for every packet.
-    fn hash<H: core::hash::Hasher>(&self, hasher: &mut H) {
-        use core::net::IpAddr::{V4, V6};
-        match (self.local.ip(), self.remote.ip()) {
-            (V4(local), V4(remote)) => {
-                hasher.write_u64(u64::from(local.to_bits()) << 32 | u64::from(remote.to_bits()))
-            }
-            (V6(local), V6(remote)) => (local.to_bits(), remote.to_bits()).hash(hasher),
-            _ => {}
-        }
-        hasher.write_u32(u32::from(self.local.port()) << 16 | u32::from(self.remote.port()));
-    }
-}
 
 /// What the application should hear about, not yet delivered.
 #[derive(Debug, Default)]
@@ -98,7 +78,8 @@ pub(crate) struct Connection {
     flow: Flow,
     state: State,
     session: Session,
-    handshake: Handshake,
+    /// `None` once the connection is established.
+    handshake: Option<Box<Handshake>>,
     sender: Sender,
     stream: Reassembly,
     window: ReceiveWindow,
@@ -117,8 +98,8 @@ pub(crate) struct Connection {
 }
 
 impl Connection {
-    pub(crate) fn flow(&self) -> Flow {
-        self.flow
+    pub(crate) fn flow(&self) -> &Flow {
+        &self.flow
     }
 
     pub(crate) fn state(&self) -> State {
@@ -287,8 +268,8 @@ impl Connection {
         } = &self.sender;
         Info {
             state: self.state,
-            local: self.flow.local,
-            remote: self.flow.remote,
+            local: self.flow.local(),
+            remote: self.flow.remote(),
             congestion: config.congestion.name(),
             recovery: self.sender.recovery.mode(),
             redundancy: config.redundancy,

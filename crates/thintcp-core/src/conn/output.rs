@@ -1,5 +1,6 @@
 //! Turns what is due into a packet.
 
+use core::num::NonZeroU32;
 use core::ops::Range;
 
 use super::sender::Packet;
@@ -27,36 +28,52 @@ pub(crate) fn reset_for(segment: &Segment) -> tcp::Header {
     }
 }
 
-/// A packet in the caller's buffer, and the part of the stream that has yet to follow it there.
-pub(crate) type Emitted = (Transmit, Range<u64>);
+/// A packet in the caller's buffer. It fits two registers, which a [`Transmit`] does not.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Emitted {
+    len: NonZeroU32,
+    ip_header_len: u16,
+    header_len: u16,
+    /// The position of its payload in the stream.
+    start: u64,
+}
 
 impl Connection {
-    /// The bytes that an [`Emitted`] has left in the ring.
-    pub(crate) fn payload(&self, range: Range<u64>) -> [&[u8]; 2] {
-        self.sender.queue.get(range).into()
-    }
-
-    /// The next packet, and whether another may follow.
-    pub(crate) fn poll_transmit(
-        &mut self,
-        cx: &mut Context,
-        buffer: &mut [u8],
-    ) -> (Option<Emitted>, bool) {
-        let transmit = if self.is_quiet(cx) {
-            None
-        } else {
-            self.next_segment(cx, buffer)
+    /// What the driver is told of a packet, and the payload that `offload` has left in the ring.
+    #[inline]
+    pub(crate) fn describe(&self, packet: Emitted, offload: bool) -> (Transmit, [&[u8]; 2]) {
+        let transmit = Transmit {
+            len: packet.len.get() as usize,
+            destination: self.flow.remote_ip,
+            offload: None,
         };
-        let more = transmit.is_some() && !self.is_quiet(cx);
-        if !more {
-            self.arm_timers(cx);
+        if !offload {
+            return (transmit, [&[]; 2]);
         }
-        (transmit, more)
+        let (payload, mss) = (
+            u64::from(packet.len.get()) - u64::from(packet.header_len),
+            self.sender.mss(),
+        );
+        let offload = Some(Offload {
+            ip_header_len: packet.ip_header_len,
+            header_len: packet.header_len,
+            segment_size: (payload > mss).then_some(mss as u16),
+        });
+        (
+            Transmit {
+                offload,
+                ..transmit
+            },
+            self.sender
+                .queue
+                .get(packet.start..packet.start + payload)
+                .into(),
+        )
     }
 
     /// A quick test that nothing is due, which is so after most packets in either direction.
     #[inline(always)]
-    fn is_quiet(&self, cx: &Context) -> bool {
+    pub(crate) fn is_quiet(&self, cx: &Context) -> bool {
         self.sender.is_quiet(cx)
             && self.state == State::Established
             && self.release.is_none()
@@ -65,31 +82,30 @@ impl Connection {
     }
 
     #[inline(never)]
-    fn next_segment(&mut self, cx: &mut Context, buffer: &mut [u8]) -> Option<Emitted> {
+    pub(crate) fn next_segment(&mut self, cx: &mut Context, buffer: &mut [u8]) -> Option<Emitted> {
         if self.release == Some(Release::ResetAfterDelivery) && self.sender.is_drained() {
             self.abort();
         }
-        let header = match self.state {
+        let mut header = match self.state {
             State::SynSent | State::SynReceived => self.next_syn(cx)?,
             State::Closed => {
                 core::mem::take(&mut self.reset_due).then_some(())?;
                 cx.shared.stats.resets_sent += 1;
-                self.header(cx, Flags::RST, 0)
+                tcp::Header {
+                    flags: Flags::RST | Flags::ACK,
+                    ..self.bare_header(cx)
+                }
             }
-            _ if self.acks.owes_duplicate() => {
-                self.header(cx, Flags::default(), tcp::MAX_OPTIONS_LEN)
-            }
+            _ if self.acks.owes_duplicate() => self.ack_header(cx),
             _ => match self.sender.next_packet(cx, self.max_payload(cx, buffer)) {
                 Some(packet) if packet.range.is_empty() => self.probe(cx),
-                Some(packet) => return Some(self.emit_data(cx, &packet, buffer)),
+                Some(packet) => return self.emit_data(cx, &packet, buffer),
                 None if core::mem::take(&mut self.timers.keepalive_due) => self.probe(cx),
-                None if self.acks.is_due() => {
-                    self.header(cx, Flags::default(), tcp::MAX_OPTIONS_LEN)
-                }
+                None if self.acks.is_due() => self.ack_header(cx),
                 None => return None,
             },
         };
-        Some(self.emit(cx, header, 0..0, Ecn::NotCapable, buffer))
+        self.emit(cx, &mut header, 0..0, Ecn::NotCapable, buffer)
     }
 
     /// The payload that one offloaded packet can hold; zero without offload.
@@ -137,11 +153,16 @@ impl Connection {
         }
     }
 
-    /// A header that settles the ACK we owe, with as many SACK blocks as `room` allows.
-    #[inline(always)]
-    fn header(&mut self, cx: &Context, flags: Flags, room: usize) -> tcp::Header {
+    /// A header without data, which settles the ACK that we owe.
+    fn ack_header(&mut self, cx: &Context) -> tcp::Header {
         let mut header = self.bare_header(cx);
-        header.flags = header.flags | flags;
+        self.settle_ack(cx, &mut header, tcp::MAX_OPTIONS_LEN);
+        header
+    }
+
+    /// Counts `header` as the ACK that we owe, and adds as many SACK blocks as `room` allows.
+    #[inline(always)]
+    fn settle_ack(&mut self, cx: &Context, header: &mut tcp::Header, room: usize) {
         if self.session.sack && self.stream.has_blocks() {
             let (origin, free) = (
                 self.session.recv_origin,
@@ -154,23 +175,29 @@ impl Connection {
             header.sack.fit(room.min(free));
             if wanted > 0 && header.sack.wire_len() == 0 && self.acks.is_due() {
                 // The blocks follow in an ACK of their own.
-                return header;
+                return;
             }
         }
         self.stream.on_blocks_sent();
         self.acks.on_ack_sent(self.stream.next());
-        header
     }
 
-    fn emit_data(&mut self, cx: &mut Context, packet: &Packet, buffer: &mut [u8]) -> Emitted {
+    fn emit_data(
+        &mut self,
+        cx: &mut Context,
+        packet: &Packet,
+        buffer: &mut [u8],
+    ) -> Option<Emitted> {
         let Range { start, end } = packet.range;
         let written = self.sender.queue.written();
         let flags = Flags::PSH.when(end >= written && start < written)
             | Flags::FIN.when(end > written)
             | Flags::CWR.when(self.session.ecn && packet.announces_reduction);
-        let mut header = self.header(
+        let mut header = self.bare_header(cx);
+        header.flags = header.flags | flags;
+        self.settle_ack(
             cx,
-            flags,
+            &mut header,
             self.sender.mss().saturating_sub(end - start) as usize,
         );
         header.seq = self.session.send_origin + start;
@@ -178,7 +205,7 @@ impl Connection {
         let capable = self.session.ecn && packet.is_fresh && start < written;
         self.emit(
             cx,
-            header,
+            &mut header,
             start..end,
             if capable {
                 Ecn::Capable
@@ -192,12 +219,12 @@ impl Connection {
     fn emit(
         &self,
         cx: &mut Context,
-        mut header: tcp::Header,
+        header: &mut tcp::Header,
         range: Range<u64>,
         ecn: Ecn,
         buffer: &mut [u8],
-    ) -> Emitted {
-        (header.src_port, header.dst_port) = (self.flow.local.port(), self.flow.remote.port());
+    ) -> Option<Emitted> {
+        (header.src_port, header.dst_port) = (self.flow.local_port, self.flow.remote_port);
         let ip = ip::Header {
             ttl: cx.config.ttl,
             tos: cx.config.tos,
@@ -208,35 +235,28 @@ impl Connection {
                 .survival
                 .filter(|_| !self.is_handshaking())
                 .map(|_| Survival::CERTAIN),
-            ..ip::Header::new(self.flow.local.ip(), self.flow.remote.ip(), ip::TCP)
+            ..ip::Header::new(self.flow.local_ip, self.flow.remote_ip, ip::TCP)
         };
-        let offload = cx.shared.config.checksum_offload;
-        let payload = self.sender.queue.get(range.clone());
-        let (len, left) = match offload {
-            true => (
-                tcp::emit_headers(&ip, &header, payload.0.len() + payload.1.len(), buffer),
-                range,
-            ),
-            false => (tcp::emit(&ip, &header, payload, false, buffer), 0..0),
+        let (start, payload) = (range.start, self.sender.queue.get(range));
+        let payload_len = payload.0.len() + payload.1.len();
+        let len = match cx.shared.config.checksum_offload {
+            true => tcp::emit_headers(&ip, header, payload_len, buffer),
+            false => tcp::emit(&ip, header, payload, buffer),
         };
 
-        let (header_len, mss) = (ip.len() + header.len(), self.sender.mss() as usize);
-        let segments = if len - header_len > mss {
-            (len - header_len).div_ceil(mss)
+        let (header_len, mss) = (len - payload_len, self.sender.mss() as usize);
+        let segments = if payload_len > mss {
+            payload_len.div_ceil(mss)
         } else {
             1
         };
         cx.counters.packets_sent += segments as u64;
-        cx.counters.wire_bytes_sent += (len + (segments - 1) * header_len) as u64;
-        let transmit = Transmit {
-            len,
-            destination: ip.dst,
-            offload: offload.then_some(Offload {
-                ip_header_len: ip.len() as u16,
-                header_len: header_len as u16,
-                segment_size: (segments > 1).then_some(mss as u16),
-            }),
-        };
-        (transmit, left)
+        cx.counters.wire_bytes_sent += (payload_len + segments * header_len) as u64;
+        Some(Emitted {
+            len: NonZeroU32::new(len as u32)?,
+            ip_header_len: ip.len() as u16,
+            header_len: header_len as u16,
+            start,
+        })
     }
 }

@@ -69,7 +69,7 @@ impl Timers {
 
 impl Connection {
     /// Starts the timers that depend on what has just happened.
-    pub(super) fn arm_timers(&mut self, cx: &Context) {
+    pub(crate) fn arm_timers(&mut self, cx: &Context) {
         if self.release.is_some() {
             self.timers
                 .close_at
@@ -84,7 +84,7 @@ impl Connection {
 
     pub(crate) fn deadline(&self, config: &Config) -> Option<Instant> {
         match self.state {
-            State::SynSent | State::SynReceived => Some(self.handshake_deadline(config)),
+            State::SynSent | State::SynReceived => self.handshake_deadline(config),
             State::TimeWait => earliest([self.timers.close_at, self.timers.trim_at]),
             State::Closed => None,
             _ => earliest([

@@ -2,7 +2,7 @@
 
 use alloc::vec;
 use alloc::vec::Vec;
-use core::net::{IpAddr, SocketAddr};
+use core::net::IpAddr;
 
 use super::Endpoint;
 use crate::conn::{Flow, reset_for};
@@ -17,13 +17,16 @@ const MAX_REPLIES: usize = 1024;
 impl Endpoint {
     /// Takes one IPv4 or IPv6 packet. It may be larger than the MTU, if the device has
     /// merged segments. No packet can cause a panic.
+    #[inline]
     pub fn handle_packet(&mut self, now: Instant, packet: &[u8], checksum: Checksum) -> Verdict {
         self.advance_clock(now);
-        self.route(packet, checksum, false)
-            .unwrap_or_else(|reason| {
-                self.shared.stats.count_drop(reason);
-                Verdict::Dropped(reason)
-            })
+        let verdict = self
+            .route(packet, checksum, false)
+            .unwrap_or_else(Verdict::Dropped);
+        if let Verdict::Dropped(reason) = verdict {
+            self.shared.stats.count_drop(reason);
+        }
+        verdict
     }
 
     fn route(
@@ -63,10 +66,13 @@ impl Endpoint {
                 None => Ok(Verdict::Handled),
             },
             (None, ip::TCP) => {
-                let segment = Segment::parse(&packet, checksum)?;
+                let (mut segment, options) = Segment::parse(&packet, checksum)?;
+                segment.tcp.read_options(options);
                 let flow = Flow {
-                    local: SocketAddr::new(dst, segment.tcp.dst_port),
-                    remote: SocketAddr::new(src, segment.tcp.src_port),
+                    local_port: segment.tcp.dst_port,
+                    remote_port: segment.tcp.src_port,
+                    local_ip: dst,
+                    remote_ip: src,
                 };
                 match self.other_shard(flow) {
                     Some(shard) => Ok(elsewhere(shard)),
@@ -85,7 +91,7 @@ impl Endpoint {
     /// The shard that owns `flow`, unless it is this one.
     pub(super) fn other_shard(&self, flow: Flow) -> Option<usize> {
         let shard = self.shared.config.shard.as_ref()?;
-        Some(shard.owner(flow.local, flow.remote)).filter(|&owner| owner != shard.index)
+        Some(shard.owner(flow.local(), flow.remote())).filter(|&owner| owner != shard.index)
     }
 
     /// Returns the shard that the message concerns, if it is another.
@@ -106,7 +112,7 @@ impl Endpoint {
                 remote,
                 seq,
             } => {
-                let flow = Flow { local, remote };
+                let flow = Flow::new(local, remote);
                 if let Some(shard) = self.other_shard(flow) {
                     return Ok(Some(shard));
                 }
@@ -140,10 +146,10 @@ impl Endpoint {
         };
         let slot = match slot {
             Some(slot) => slot,
-            None if flow.local == flow.remote => return Err(DropReason::Malformed),
+            None if flow.local() == flow.remote() => return Err(DropReason::Malformed),
             None => match self
                 .listeners
-                .find(flow.local)
+                .find(flow.local())
                 .ok_or(DropReason::NoConnection)?
             {
                 listener if opens => return self.handle_syn(listener, flow, segment),
@@ -179,7 +185,7 @@ impl Endpoint {
         (header.src_port, header.dst_port) = (to.tcp.dst_port, to.tcp.src_port);
         let ip = ip::Header::new(to.ip.dst, to.ip.src, ip::TCP);
         let mut packet = vec![0; ip.len() + header.len()];
-        tcp::emit(&ip, &header, (&[], &[]), false, &mut packet);
+        tcp::emit(&ip, &header, (&[], &[]), &mut packet);
         self.queue_reply(ip.dst, packet);
     }
 

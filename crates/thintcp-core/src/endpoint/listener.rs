@@ -177,7 +177,7 @@ impl Endpoint {
         flow: Flow,
         syn: &Segment,
     ) -> Result<(), DropReason> {
-        self.check_admission(flow.remote.ip())
+        self.check_admission(flow.remote_ip)
             .inspect_err(|_| self.reset(syn))?;
         let listener = &mut self.listeners.slots[id.index()];
         if listener.queue.len() >= listener.backlog {
@@ -186,7 +186,7 @@ impl Endpoint {
         let config = listener.config.clone();
         if listener.handshakes < listener.backlog {
             let mut session = self.new_session(flow, &config, None);
-            session.accept(self.now, flow.local.ip(), &syn.tcp);
+            session.accept(self.now, flow.local_ip, &syn.tcp);
             let slot = self.begin_handshake(id, flow, session, Opening::Passive);
             self.drive(slot, |_, cx| cx.counters.packets_received += 1);
             return Ok(());
@@ -195,7 +195,7 @@ impl Endpoint {
         listener.cookies_until = self.now + cookies::LIFETIME;
         let (cookie, remembered) = cookies::bake(&self.secret, flow, self.now, &syn.tcp);
         let mut session = self.new_session(flow, &config, Some(cookie));
-        session.accept(self.now, flow.local.ip(), &remembered);
+        session.accept(self.now, flow.local_ip, &remembered);
         self.shared.stats.syn_cookies_sent += 1;
         self.reply(syn, session.syn(self.now, true, config.recv_buffer as u64));
         Ok(())
@@ -224,7 +224,7 @@ impl Endpoint {
             return Err(DropReason::BacklogFull);
         }
         let mut session = self.new_session(flow, &listener.config, Some(cookie));
-        session.accept(self.now, flow.local.ip(), &syn);
+        session.accept(self.now, flow.local_ip, &syn);
         self.shared.stats.syn_cookies_accepted += 1;
         Ok(self.begin_handshake(id, flow, session, Opening::Cookie))
     }
@@ -239,7 +239,7 @@ impl Endpoint {
         let listener = &mut self.listeners.slots[id.index()];
         listener.handshakes += 1;
         self.listeners.handshakes += 1;
-        let known = self.paths.get(self.now, flow.remote.ip());
+        let known = self.paths.get(self.now, flow.remote_ip);
         let conn = Connection::new(
             self.now,
             &listener.config,
@@ -257,7 +257,7 @@ impl Endpoint {
     /// Queues a connection whose handshake has succeeded, and disowns one whose has not.
     pub(super) fn finish_handshake(&mut self, slot: usize, id: ListenerId) {
         let conn = &self.table[slot].conn;
-        let address = conn.flow().remote.ip();
+        let address = conn.flow().remote_ip;
         let admitted = conn.state() != State::Closed
             && self
                 .check_admission(address)

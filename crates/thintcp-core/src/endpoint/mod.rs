@@ -4,6 +4,7 @@ mod cookies;
 mod fragments;
 mod input;
 mod listener;
+mod output;
 mod paths;
 mod shard;
 mod sockets;
@@ -30,7 +31,6 @@ use crate::time::earliest;
 use crate::wire::{SeqNum, Timestamp};
 use crate::{
     Config, ConfigError, ConnectionId, EndpointConfig, Event, Instant, ListenerId, State, Stats,
-    Transmit,
 };
 
 /// A TCP stack with no I/O, no clock and no threads.
@@ -83,7 +83,7 @@ pub struct Endpoint {
     admission: Admission,
     timers: TimerQueue,
     /// Connections that may have something to send. They take turns.
-    ready: VecDeque<usize>,
+    ready: VecDeque<u32>,
     /// Connections and listeners with events to report.
     news: VecDeque<ConnectionId>,
     acceptable: VecDeque<ListenerId>,
@@ -174,63 +174,21 @@ impl Endpoint {
 
     /// When to call [`handle_timeout`](Self::handle_timeout). It is up to date once
     /// [`poll_transmit`](Self::poll_transmit) has returned `None`.
+    #[inline]
     pub fn next_deadline(&self) -> Option<Instant> {
         earliest([self.timers.next(), self.fragments.deadline()])
     }
 
-    /// Writes the next IP packet to send into `buffer`.
-    ///
-    /// With segmentation offload, a buffer of 65,535 bytes makes the largest packets.
-    ///
-    /// # Panics
-    ///
-    /// If `buffer` is shorter than the MTU.
-    pub fn poll_transmit(&mut self, now: Instant, buffer: &mut [u8]) -> Option<Transmit> {
-        let (transmit, [front, back]) = self.poll_transmit_vectored(now, buffer)?;
-        if let Some(offload) = transmit.offload {
-            let (first, second) =
-                buffer[offload.header_len.into()..transmit.len].split_at_mut(front.len());
-            first.copy_from_slice(front);
-            second.copy_from_slice(back);
-        }
-        Some(transmit)
-    }
-
-    /// Like [`poll_transmit`](Self::poll_transmit), but saves a copy where it can.
-    ///
-    /// Of a packet with an [`offload`](Transmit::offload), only the headers are written to
-    /// `buffer`, and its payload is lent in two parts. For any other, those are empty.
-    pub fn poll_transmit_vectored(
-        &mut self,
-        now: Instant,
-        buffer: &mut [u8],
-    ) -> Option<(Transmit, [&[u8]; 2])> {
-        self.advance_clock(now);
-        if let Some((destination, packet)) = self.replies.pop_front() {
-            buffer[..packet.len()].copy_from_slice(&packet);
-            let transmit = Transmit {
-                len: packet.len(),
-                destination,
-                offload: None,
-            };
-            return Some((transmit, [&[]; 2]));
-        }
-        while let Some(slot) = self.ready.pop_front() {
-            let (transmit, more) = self.lend(slot, |conn, cx| conn.poll_transmit(cx, buffer));
-            if more {
-                self.ready.push_back(slot);
-            } else {
-                self.rest(slot);
-            }
-            if let Some((transmit, left)) = transmit {
-                return Some((transmit, self.table[slot].conn.payload(left)));
-            }
-        }
-        None
-    }
-
     /// The next thing that the application may want to act on.
+    #[inline]
     pub fn poll_event(&mut self) -> Option<Event> {
+        if self.acceptable.is_empty() && self.news.is_empty() {
+            return None;
+        }
+        self.next_event()
+    }
+
+    fn next_event(&mut self) -> Option<Event> {
         while let Some(id) = self.acceptable.pop_front() {
             if self.listeners.take_news(id) {
                 return Some(Event::Acceptable(id));
@@ -259,6 +217,7 @@ impl Endpoint {
         None
     }
 
+    #[inline]
     fn advance_clock(&mut self, now: Instant) {
         self.now = self.now.max(now);
     }
@@ -277,7 +236,7 @@ impl Endpoint {
         let (seq, clock) = self.initial_numbers(flow);
         Session::new(
             config,
-            flow.local.ip(),
+            flow.local_ip,
             self.shared.config.mtu,
             initial.unwrap_or(seq),
             clock,
@@ -314,7 +273,7 @@ impl Endpoint {
         let result = self.lend(slot, call);
         let socket = &mut self.table[slot];
         if !core::mem::replace(&mut socket.is_ready, true) {
-            self.ready.push_back(slot);
+            self.ready.push_back(slot as u32);
         }
         if socket.conn.news.any() {
             self.spread_news(slot);
@@ -348,7 +307,7 @@ impl Endpoint {
     fn wind_down(&mut self, slot: usize) {
         if self.table.deactivate(slot) {
             let socket = &self.table[slot];
-            let address = socket.conn.flow().remote.ip();
+            let address = socket.conn.flow().remote_ip;
             if socket.was_admitted {
                 self.admission.leave(address);
             }

@@ -32,7 +32,7 @@ impl Shard {
     pub fn owner(&self, local: SocketAddr, remote: SocketAddr) -> usize {
         match self.count {
             0 | 1 => 0,
-            count => (self.key.hash(Flow { local, remote }) % count as u64) as usize,
+            count => (self.key.hash(Flow::new(local, remote)) % count as u64) as usize,
         }
     }
 

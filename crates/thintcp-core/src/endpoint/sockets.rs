@@ -105,14 +105,14 @@ impl Endpoint {
         let local = self.pick_port(
             SocketAddr::new(address, local.map_or(0, |local| local.port())),
             |endpoint, local| {
-                let flow = Flow { local, remote };
+                let flow = Flow::new(local, remote);
                 local != remote
                     && endpoint.other_shard(flow).is_none()
                     && endpoint.table.find(flow).is_none()
             },
         )?;
 
-        let flow = Flow { local, remote };
+        let flow = Flow::new(local, remote);
         let (session, known) = (
             self.new_session(flow, &config, None),
             self.paths.get(self.now, remote.ip()),
@@ -230,8 +230,8 @@ impl Endpoint {
 
     /// The local and the remote address.
     pub fn addrs(&self, id: ConnectionId) -> Result<(SocketAddr, SocketAddr), Error> {
-        let Flow { local, remote } = self.table.held(id)?.conn.flow();
-        Ok((local, remote))
+        let flow = self.table.held(id)?.conn.flow();
+        Ok((flow.local(), flow.remote()))
     }
 
     /// The connection's current settings.

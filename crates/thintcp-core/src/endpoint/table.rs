@@ -113,7 +113,7 @@ impl Table {
         let is_for = |slot: usize| {
             self.sockets
                 .get(slot)
-                .is_some_and(|socket| socket.conn.flow() == flow)
+                .is_some_and(|socket| *socket.conn.flow() == flow)
         };
         if !is_for(self.last_hit) {
             let hash = self.key.hash(flow) as u32;
@@ -183,6 +183,7 @@ impl Table {
 impl Index<usize> for Table {
     type Output = Socket;
 
+    #[inline]
     fn index(&self, slot: usize) -> &Socket {
         &self.sockets[slot]
     }

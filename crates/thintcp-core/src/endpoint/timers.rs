@@ -7,6 +7,8 @@ use crate::Instant;
 /// A wide heap is shallow, and a node's children share a cache line.
 const ARITY: usize = 4;
 const ABSENT: u32 = u32::MAX;
+/// Above this, the heap shrinks as connections fall idle.
+const KEPT_CAPACITY: usize = 256;
 
 /// A heap that knows where each slot is in it, so that deadlines can move.
 #[derive(Debug, Default)]
@@ -44,6 +46,9 @@ impl TimerQueue {
                     .filter(|_| (place as usize) < self.heap.len())
                 {
                     self.settle(place as usize, last);
+                }
+                if self.heap.capacity() > KEPT_CAPACITY.max(4 * self.heap.len()) {
+                    self.heap.shrink_to(self.heap.capacity() / 2);
                 }
             }
         }

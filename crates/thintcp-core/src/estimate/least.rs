@@ -3,6 +3,8 @@
 //! Packets lost are retransmissions less the needless ones. The three variants differ
 //! in how a needless one shows. Losses that a copy repaired are added on top.
 
+use alloc::boxed::Box;
+
 use crate::{Counters, LeastVariant, LossEstimate};
 
 /// The share of packets lost lately. Both counts are halved whenever enough has been sent.
@@ -36,7 +38,7 @@ impl LossWindow {
 #[derive(Debug, Default)]
 pub(crate) struct Least {
     recent: LossWindow,
-    episode: Option<TimeoutEpisode>,
+    episode: Option<Box<TimeoutEpisode>>,
 }
 
 /// Without SACK, only the go-back-N after a timeout resends data that had arrived.
@@ -91,13 +93,13 @@ impl Least {
             .episode
             .take()
             .map_or((0, 0), |old| (old.retransmissions, old.duplicates));
-        self.episode = Some(TimeoutEpisode {
+        self.episode = Some(Box::new(TimeoutEpisode {
             sent_then: sent,
             end: sent,
             timed_out: acked,
             retransmissions,
             duplicates,
-        });
+        }));
     }
 
     /// Runs the Reno variant. Returns the needless retransmissions of an episode that ends.

@@ -1,6 +1,6 @@
 //! The steps that recovery takes on each ACK.
 
-use super::{Board, Delivery, Dsack, Frto, LossRecovery, Outcome, Phase};
+use super::{Board, Delivery, Dsack, Frto, LossRecovery, Outcome, Phase, Tallies};
 use crate::Recovery;
 use crate::cc::Cause;
 use crate::context::Context;
@@ -17,11 +17,14 @@ impl LossRecovery {
         delivery: &Delivery,
     ) -> Outcome {
         let mut outcome = Outcome::default();
-        self.counting
-            .on_ack(delivery, board.mss, self.phase == Phase::Fast);
         self.rack.on_ack(delivery, board.flight);
-        self.prr.on_ack(delivery.bytes);
-        if self.is_calm(board, delivery) {
+        let (calm, recovering) = (self.is_calm(board, delivery), self.phase == Phase::Fast);
+        if !calm || self.tallies.is_some() {
+            let Tallies { counting, prr } = self.tallies();
+            counting.on_ack(delivery, board.mss, recovering);
+            prr.on_ack(delivery.bytes);
+        }
+        if calm {
             return outcome;
         }
 
@@ -89,14 +92,14 @@ impl LossRecovery {
         board.flight.unmark(Fate::Lost);
         board.log.judge_again();
         self.rack.on_undo();
-        self.counting.on_undo();
+        self.tallies().counting.on_undo();
         self.undo.cancel();
         self.finish(board);
     }
 
     /// Marks losses by the rules of the mode. Returns the cause to report if any began.
     fn detect(&mut self, cx: &mut Context, board: &mut Board, delivery: &Delivery) -> Cause {
-        let duplicates = self.counting.duplicates();
+        let duplicates = self.tallies().counting.duplicates();
         let thin = cx.config.thin_fast_retransmit
             && board.flight.records().len() <= cx.config.thin_threshold as usize;
         let mut head_is_lost = delivery.is_duplicate && thin;
@@ -111,12 +114,13 @@ impl LossRecovery {
                 head_is_lost |= duplicates >= DUPLICATE_THRESHOLD;
                 let beyond = board.flight.forward_ack() - board.flight.acked();
                 if self.mode == Recovery::Sack {
-                    self.counting.mark_below_third_sack(cx, board);
+                    self.tallies().counting.mark_below_third_sack(cx, board);
                 } else if head_is_lost
                     || self.is_repairing()
                     || beyond > DUPLICATE_THRESHOLD as u64 * board.mss
                 {
-                    self.counting
+                    self.tallies()
+                        .counting
                         .mark_below(cx, board, board.flight.forward_ack());
                 }
             }
@@ -127,7 +131,7 @@ impl LossRecovery {
             Recovery::Reno => head_is_lost |= duplicates == DUPLICATE_THRESHOLD,
             Recovery::NewReno => {
                 head_is_lost |= duplicates == DUPLICATE_THRESHOLD
-                    && !self.counting.may_echo_timeout(board.flight);
+                    && !self.tallies().counting.may_echo_timeout(board.flight);
             }
         }
         let Some(&head) = board
@@ -144,7 +148,10 @@ impl LossRecovery {
             self.urgent |= board.mark_lost(cx, 0);
         }
         let overdue = board.retransmit_early && cx.now.since(head.last_sent) > board.rtt.fine_rto();
-        if self.counting.is_vegas_checkpoint(delivery) && overdue && board.mark_lost(cx, 0) {
+        if self.tallies().counting.is_vegas_checkpoint(delivery)
+            && overdue
+            && board.mark_lost(cx, 0)
+        {
             self.urgent = true;
             return Cause::EarlyLoss;
         }
@@ -161,8 +168,10 @@ impl LossRecovery {
             self.undo.begin(board.flight.acked());
         }
         outcome.began = true;
-        self.prr.begin(board.flight.size());
-        self.counting.on_fast_recovery(board.mss, lost.end);
+        self.tallies().prr.begin(board.flight.size());
+        self.tallies()
+            .counting
+            .on_fast_recovery(board.mss, lost.end);
         self.enter(Phase::Fast, board.flight);
     }
 }

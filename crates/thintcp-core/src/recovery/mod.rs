@@ -13,6 +13,8 @@ mod rack;
 mod timer;
 mod undo;
 
+use alloc::boxed::Box;
+
 pub(crate) use delivery::Delivery;
 pub(crate) use timer::RetransmitTimer;
 pub(crate) use undo::Dsack;
@@ -74,6 +76,13 @@ pub(crate) struct Outcome {
     pub(crate) began: bool,
 }
 
+/// What is counted only from the first sign of a loss until the connection is idle.
+#[derive(Debug, Default)]
+struct Tallies {
+    counting: Counting,
+    prr: Prr,
+}
+
 #[derive(Debug)]
 pub(crate) struct LossRecovery {
     mode: Recovery,
@@ -82,9 +91,8 @@ pub(crate) struct LossRecovery {
     until: u64,
     /// The next retransmission leaves whatever the window says.
     urgent: bool,
-    counting: Counting,
+    tallies: Option<Box<Tallies>>,
     rack: Rack,
-    prr: Prr,
     frto: Frto,
     undo: Undo,
     probe: TailProbe,
@@ -97,9 +105,8 @@ impl LossRecovery {
             phase: Phase::Open,
             until: 0,
             urgent: false,
-            counting: Counting::default(),
+            tallies: None,
             rack: Rack::default(),
-            prr: Prr::default(),
             frto: Frto::Off,
             undo: Undo::default(),
             probe: TailProbe::default(),
@@ -132,11 +139,8 @@ impl LossRecovery {
 
     /// The ACKs that have advanced within this fast recovery without ending it.
     pub(crate) fn partial_acks(&self) -> u8 {
-        if self.in_fast_recovery() {
-            self.counting.partial_acks()
-        } else {
-            0
-        }
+        let tallies = self.tallies.as_ref().filter(|_| self.in_fast_recovery());
+        tallies.map_or(0, |tallies| tallies.counting.partial_acks())
     }
 
     /// Whether the window may grow: not while it is being reduced.
@@ -153,24 +157,21 @@ impl LossRecovery {
         config: &Config,
     ) -> u64 {
         let mss = u64::from(window.mss());
-        let allowance = match self.phase {
-            Phase::Fast if self.mode == Recovery::Rack && !own_model => {
-                self.prr.allowance(flight.pipe(), window)
+        let allowance = match (self.phase, self.tallies.as_deref()) {
+            (Phase::Fast, Some(Tallies { prr, .. }))
+                if self.mode == Recovery::Rack && !own_model =>
+            {
+                prr.allowance(flight.pipe(), window)
             }
-            Phase::Fast if !self.uses_sack() => self
-                .counting
+            (Phase::Fast, Some(Tallies { counting, .. })) if !self.uses_sack() => counting
                 .inflate(window.bytes())
                 .saturating_sub(flight.pipe()),
-            Phase::Fast | Phase::Resending => window.bytes().saturating_sub(flight.pipe()),
-            Phase::Open | Phase::Reduced if !config.limited_transmit => {
-                window.bytes().saturating_sub(flight.size())
+            (Phase::Fast | Phase::Resending, _) => window.bytes().saturating_sub(flight.pipe()),
+            _ if !config.limited_transmit => window.bytes().saturating_sub(flight.size()),
+            (_, Some(Tallies { counting, .. })) if !self.uses_sack() => {
+                (window.bytes() + counting.limited_transmit(mss)).saturating_sub(flight.size())
             }
-            Phase::Open | Phase::Reduced if self.uses_sack() => {
-                window.bytes().saturating_sub(flight.pipe())
-            }
-            Phase::Open | Phase::Reduced => {
-                (window.bytes() + self.counting.limited_transmit(mss)).saturating_sub(flight.size())
-            }
+            _ => window.bytes().saturating_sub(flight.pipe()),
         };
         // With nothing in the network no ACK would come to open the window.
         let floor = if flight.pipe() == 0 {
@@ -193,18 +194,21 @@ impl LossRecovery {
     /// A record that is not known to be lost, for when there is nothing better to send.
     pub(crate) fn last_resort(&mut self, flight: &Flight) -> Option<usize> {
         let applies = self.mode == Recovery::Sack && self.phase == Phase::Fast;
-        applies.then(|| self.counting.last_resort(flight, self.until))?
+        let until = self.until;
+        applies.then(|| self.tallies().counting.last_resort(flight, until))?
     }
 
     pub(crate) fn on_new_data(&mut self, bytes: u64, packets: u32) {
-        self.prr.on_sent(bytes);
+        if let Some(tallies) = &mut self.tallies {
+            tallies.prr.on_sent(bytes);
+        }
         self.frto.on_new_data(packets);
     }
 
     pub(crate) fn on_retransmission(&mut self, now: Instant, record: &Record, in_probe: bool) {
         self.urgent = false;
-        self.prr.on_sent(record.len.into());
-        self.counting.on_retransmission();
+        self.tallies().prr.on_sent(record.len.into());
+        self.tallies().counting.on_retransmission();
         self.undo.on_retransmission(now, record, !in_probe);
     }
 
@@ -320,7 +324,7 @@ impl LossRecovery {
         } else {
             Frto::Off
         };
-        self.counting.on_rto(board.flight.sent());
+        self.tallies().counting.on_rto(board.flight.sent());
         self.enter(Phase::Resending, board.flight);
         Outcome {
             reduce: fresh.then_some(Cause::Timeout),
@@ -334,7 +338,13 @@ impl LossRecovery {
         self.probe.cancel();
     }
 
-    pub(crate) fn trim(&mut self, acked: u64) {
-        self.undo.trim(acked);
+    fn tallies(&mut self) -> &mut Tallies {
+        self.tallies.get_or_insert_default()
+    }
+
+    /// Gives back memory, once nothing is in flight.
+    pub(crate) fn trim(&mut self) {
+        self.tallies = None;
+        self.undo.trim();
     }
 }

@@ -3,6 +3,8 @@
 //! When the last segments of a flight are lost, no later ACK reveals it. The probe
 //! provokes one instead of waiting for the RTO.
 
+use core::num::NonZeroU64;
+
 use super::Delivery;
 use crate::Instant;
 use crate::context::Context;
@@ -18,7 +20,8 @@ pub(super) struct TailProbe {
     deadline: Option<Instant>,
     due: bool,
     /// The end of the probe in flight, and whether it was a retransmission.
-    outstanding: Option<(u64, bool)>,
+    outstanding: Option<NonZeroU64>,
+    resent: bool,
     /// No RTT sample has come since the last probe, so the timer may be too short.
     stale_rtt: bool,
 }
@@ -68,7 +71,8 @@ impl TailProbe {
 
     pub(super) fn on_sent(&mut self, end: u64, resent: bool) {
         *self = Self {
-            outstanding: Some((end, resent)),
+            outstanding: NonZeroU64::new(end),
+            resent,
             stale_rtt: true,
             ..Self::default()
         };
@@ -81,13 +85,13 @@ impl TailProbe {
     /// Returns whether the ACK shows that the probe repaired a loss (§7.4.2).
     pub(super) fn on_ack(&mut self, delivery: &Delivery, acked: u64) -> bool {
         self.stale_rtt &= delivery.rtt().is_none();
-        let Some((end, resent)) = self.outstanding.filter(|&(end, _)| acked >= end) else {
+        let Some(end) = self.outstanding.map(u64::from).filter(|&end| acked >= end) else {
             return false;
         };
         let needless = delivery.dsack.is_some() || delivery.is_redundant;
-        if !resent || needless || acked > end {
+        if !self.resent || needless || acked > end {
             self.outstanding = None;
         }
-        resent && !needless && acked > end
+        self.resent && !needless && acked > end
     }
 }

@@ -3,12 +3,13 @@
 //! A peer answers each bundle with a DSACK too. Those say nothing about
 //! retransmissions, and are filtered out here, before anything else sees them.
 
-use alloc::collections::VecDeque;
+use alloc::boxed::Box;
 use core::ops::Range;
 
 use super::Delivery;
 use crate::Instant;
 use crate::send::{Flight, Record};
+use crate::support::LazyDeque;
 
 /// Retransmissions remembered at most. A forgotten one only forgoes an undo.
 const MAX_REMEMBERED: usize = 4096;
@@ -55,11 +56,11 @@ struct Episode {
 #[derive(Debug, Default)]
 pub(super) struct Undo {
     /// In sequence order.
-    history: VecDeque<Resent>,
+    history: LazyDeque<Resent>,
     /// A DSACK below this may concern a copy, or a forgotten retransmission.
     copied_to: u64,
     forgotten_to: u64,
-    episode: Option<Episode>,
+    episode: Option<Box<Episode>>,
     episode_number: u16,
     peer_reports: bool,
     /// DSACKs prove nothing on a path that duplicates packets (RFC 3708 §3, A.4).
@@ -69,12 +70,12 @@ pub(super) struct Undo {
 impl Undo {
     pub(super) fn begin(&mut self, acked: u64) {
         self.episode_number = self.episode_number.wrapping_add(1);
-        self.episode = Some(Episode {
+        self.episode = Some(Box::new(Episode {
             unreported: None,
             first_tick: None,
             began_at: acked,
             highest_resent: acked,
-        });
+        }));
     }
 
     pub(super) fn is_pending(&self) -> bool {
@@ -131,6 +132,9 @@ impl Undo {
 
     pub(super) fn classify(&mut self, block: Range<u64>, echoed_tick: Option<u64>) -> Dsack {
         self.peer_reports = true;
+        if self.history.is_empty() && block.start < self.copied_to {
+            return Dsack::Copy;
+        }
         let first = self
             .history
             .partition_point(|resent| resent.end() <= block.start);
@@ -152,7 +156,7 @@ impl Undo {
             if let Some(Episode {
                 unreported: Some(count),
                 ..
-            }) = &mut self.episode
+            }) = self.episode.as_deref_mut()
                 && resent.episode == Some(self.episode_number)
             {
                 *count = count.saturating_sub(1);
@@ -187,10 +191,13 @@ impl Undo {
         (predates && acks_survived) || (all_reported && !self.network_duplicates)
     }
 
-    /// Forgets acknowledged retransmissions that no open episode needs.
-    pub(super) fn trim(&mut self, acked: u64) {
-        self.forget(self.history.partition_point(|resent| resent.end() <= acked));
-        self.history.shrink_to(2 * self.history.len());
+    /// Forgets all retransmissions, once they are acknowledged.
+    pub(super) fn trim(&mut self) {
+        self.episode = None;
+        if !self.history.is_empty() {
+            self.forget(self.history.len());
+        }
+        self.history.trim();
     }
 
     fn forget(&mut self, count: usize) {

@@ -1,12 +1,15 @@
 //! Puts segments in order, and describes what is missing (RFC 2018, RFC 2883).
 
+use core::num::NonZeroU64;
 use core::ops::Range;
 
-use crate::support::{Memory, RangeSet, Ring};
+use crate::support::{LazyDeque, Memory, RangeSet, Ring};
 
 /// The most separate runs of data held beyond a hole. A 4 MiB window of full
 /// segments, every other one lost, has fewer than 1,500.
 const MAX_ISLANDS: usize = 2048;
+/// The most blocks in a SACK option.
+const MAX_BLOCKS: usize = 4;
 
 /// What a segment's data did to the stream.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -31,9 +34,11 @@ pub(crate) struct Reassembly {
     ready: u64,
     islands: RangeSet,
     /// A position in each of the islands that grew most recently, newest first.
-    recent: [u64; 4],
-    duplicate: Option<Range<u64>>,
-    fin: Option<u64>,
+    recent: LazyDeque<u64>,
+    /// What the last segment repeated; empty for nothing.
+    duplicate: Range<u64>,
+    /// The position after the FIN.
+    end: Option<NonZeroU64>,
 }
 
 impl Reassembly {
@@ -44,7 +49,11 @@ impl Reassembly {
 
     /// Whether the FIN and everything before it have arrived.
     pub(crate) fn is_finished(&self) -> bool {
-        self.fin == Some(self.ready)
+        self.fin() == Some(self.ready)
+    }
+
+    fn fin(&self) -> Option<u64> {
+        self.end.map(|end| end.get() - 1)
     }
 
     pub(crate) fn ready(&self) -> u64 {
@@ -84,12 +93,12 @@ impl Reassembly {
         let (next, had_hole) = (self.next(), !self.islands.is_empty());
         let data_end = start + data.len() as u64;
         let end = data_end + u64::from(fin);
-        self.duplicate = self.first_duplicate(start..end);
+        self.duplicate = self.first_duplicate(start..end).unwrap_or_default();
         if end <= next || self.is_finished() {
             return Arrival::Duplicate;
         }
 
-        let fresh = start.max(self.ready)..data_end.min(self.fin.unwrap_or(u64::MAX));
+        let fresh = start.max(self.ready)..data_end.min(self.fin().unwrap_or(u64::MAX));
         if !fresh.is_empty() {
             let data = &data[(fresh.start - start) as usize..(fresh.end - start) as usize];
             if !self.store(fresh, data, memory) {
@@ -97,8 +106,8 @@ impl Reassembly {
             }
         }
         // A FIN cannot take back data that has arrived.
-        if fin && self.fin.is_none() && data_end >= self.ring.end() {
-            self.fin = Some(data_end);
+        if fin && self.end.is_none() && data_end >= self.ring.end() {
+            self.end = NonZeroU64::new(end);
         }
         match (self.next() > next, had_hole) {
             (true, false) => Arrival::InOrder,
@@ -133,14 +142,10 @@ impl Reassembly {
                 self.islands.remove(island);
             }
             Some(island) => {
-                let stale = |at: &u64| island.contains(at) || *at < self.ready;
-                let replaced = self
-                    .recent
-                    .iter()
-                    .position(stale)
-                    .unwrap_or(self.recent.len() - 1);
-                self.recent[..=replaced].rotate_right(1);
-                self.recent[0] = range.start;
+                self.recent
+                    .retain(|at| *at >= self.ready && !island.contains(at));
+                self.recent.truncate(MAX_BLOCKS - 1);
+                self.recent.push_front(range.start);
             }
             None => {}
         }
@@ -158,33 +163,32 @@ impl Reassembly {
     }
 
     pub(crate) fn has_blocks(&self) -> bool {
-        self.duplicate.is_some() || !self.islands.is_empty()
+        !self.duplicate.is_empty() || !self.islands.is_empty()
     }
 
     /// Passes the blocks of the next SACK option to `add`, most important first.
     pub(crate) fn blocks(&self, dsack: bool, mut add: impl FnMut(Range<u64>)) {
-        if let Some(duplicate) = self.duplicate.clone().filter(|_| dsack) {
-            add(duplicate);
+        if dsack && !self.duplicate.is_empty() {
+            add(self.duplicate.clone());
         }
-        for (index, &position) in self.recent.iter().enumerate() {
-            if let Some(island) = self.islands.containing(position)
-                && !self.recent[..index]
-                    .iter()
-                    .any(|newer| island.contains(newer))
-            {
-                add(island.start..island.end + u64::from(self.fin == Some(island.end)));
+        for &position in self.recent.iter() {
+            if let Some(island) = self.islands.containing(position) {
+                add(island.start..island.end + u64::from(self.fin() == Some(island.end)));
             }
         }
     }
 
     /// A duplicate is reported only once (RFC 2883 §4).
     pub(crate) fn on_blocks_sent(&mut self) {
-        self.duplicate = None;
+        self.duplicate = 0..0;
     }
 
     pub(crate) fn trim(&mut self, memory: &mut Memory) {
         self.ring.trim(memory);
         self.islands.trim();
+        if self.islands.is_empty() {
+            self.recent = LazyDeque::default();
+        }
     }
 
     /// Frees everything, unread data included. Nothing may be inserted afterwards.

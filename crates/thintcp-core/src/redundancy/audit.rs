@@ -4,10 +4,9 @@
 //! sign of loss, though it looks like one without SACK; it measures the RTT with no ACK
 //! delay in it; and its absence shows loss even where the peer reports no duplicates.
 
-use alloc::collections::VecDeque;
-
 use super::DelaySample;
 use crate::Instant;
+use crate::support::LazyDeque;
 use crate::time::Span;
 
 /// Unanswered repeats remembered at most.
@@ -36,7 +35,7 @@ pub(crate) struct Answer {
 #[derive(Debug, Default)]
 pub(super) struct RepeatAudit {
     /// The send time and end of each repeat that awaits its answer.
-    pending: VecDeque<(Instant, u64)>,
+    pending: LazyDeque<(Instant, u64)>,
 }
 
 impl RepeatAudit {
@@ -92,6 +91,6 @@ impl RepeatAudit {
     }
 
     pub(super) fn trim(&mut self) {
-        self.pending.shrink_to(2 * self.pending.len());
+        self.pending.trim();
     }
 }

@@ -17,6 +17,13 @@ pub(super) struct Funds {
     pub(super) plentiful: bool,
 }
 
+impl Funds {
+    const UNLIMITED: Self = Self {
+        bytes: u64::MAX,
+        plentiful: true,
+    };
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Budget {
     cap: TokenBucket,
@@ -25,11 +32,22 @@ pub(super) struct Budget {
 }
 
 impl Budget {
+    #[inline]
     pub(super) fn funds(&mut self, cx: &mut Context, path: &Path, policy: &Policy) -> Funds {
-        let mut funds = Funds {
-            bytes: u64::MAX,
-            plentiful: true,
-        };
+        let is_capped = cx
+            .config
+            .max_redundant_rate
+            .or(cx.shared.config.max_redundant_rate)
+            .is_some();
+        if is_capped || cx.config.redundancy == Redundancy::Adaptive {
+            self.limited_funds(cx, path, policy)
+        } else {
+            Funds::UNLIMITED
+        }
+    }
+
+    fn limited_funds(&mut self, cx: &mut Context, path: &Path, policy: &Policy) -> Funds {
+        let mut funds = Funds::UNLIMITED;
         let mut limit = |bucket: &mut TokenBucket, rate: f64, depth: f64| {
             bucket.limit_debt(2.0 * depth);
             let available = bucket.available(cx.now, rate, depth);

@@ -5,6 +5,8 @@
 //! two apart: rising delay, other connections' delay at the time that this one joined,
 //! and loss that ends when copies pause.
 
+use alloc::boxed::Box;
+
 use crate::Instant;
 use crate::context::Context;
 use crate::estimate::LossWindow;
@@ -61,7 +63,7 @@ pub(super) struct Guard {
     /// It joined a congested crowd, so its minimum RTT may include a full queue.
     doubted_until: Instant,
     last_vote: u32,
-    trial: Option<Trial>,
+    trial: Option<Box<Trial>>,
 }
 
 impl Guard {
@@ -171,11 +173,13 @@ impl Guard {
             .shared
             .crowd
             .pause(cx.now, certain)
-            .map(|(counts_from, ends_at)| Trial {
-                counts_from,
-                ends_at,
-                loss_before: losses.share() as f32,
-                result: LossWindow::default(),
+            .map(|(counts_from, ends_at)| {
+                Box::new(Trial {
+                    counts_from,
+                    ends_at,
+                    loss_before: losses.share() as f32,
+                    result: LossWindow::default(),
+                })
             });
         false
     }

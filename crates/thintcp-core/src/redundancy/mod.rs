@@ -265,7 +265,8 @@ impl Room {
         wanted: impl Fn(&Record) -> bool,
     ) -> usize {
         let mut lowest = index;
-        for (candidate, record) in flight.records().range(..index).enumerate().rev() {
+        for candidate in (0..index).rev() {
+            let record = &flight.records()[candidate];
             let sacked = record.fate == Fate::Sacked;
             if !(record.thin && (sacked || wanted(record)) && self.take(record)) {
                 break;

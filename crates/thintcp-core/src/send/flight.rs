@@ -235,7 +235,8 @@ impl Flight {
         payload: u16,
         mut visit: impl FnMut(&mut Record) -> bool,
     ) {
-        for record in self.records.range_mut(indices) {
+        for index in indices {
+            let record = &mut self.records[index];
             let count = if visit(record) {
                 &mut record.retransmissions
             } else {

@@ -2,10 +2,9 @@
 //!
 //! First transmissions need no log: for them, sequence order is time order.
 
-use alloc::collections::VecDeque;
-
 use super::Record;
 use crate::Instant;
+use crate::support::LazyDeque;
 
 /// Entries kept at most. The RTO still covers a transmission that falls out.
 const MAX_ENTRIES: usize = 1 << 16;
@@ -24,7 +23,7 @@ pub(crate) struct Transmission {
 
 #[derive(Debug, Default)]
 pub(crate) struct ResendLog {
-    entries: VecDeque<Transmission>,
+    entries: LazyDeque<Transmission>,
     /// How many entries at the front loss detection has finished with.
     judged: usize,
 }
@@ -64,16 +63,18 @@ impl ResendLog {
         }
         let found = match echoed_tick {
             Some(tick) => {
-                let after = self
-                    .entries
-                    .partition_point(|entry| entry.sent_at.tick() <= tick);
-                let same_tick = self
-                    .entries
-                    .range(..after)
+                let (began, ended) = (Instant::from_tick(tick), Instant::from_tick(tick + 1));
+                // Unless packets were lost, it is the oldest.
+                let after = match self.entries.get(1) {
+                    Some(second) if second.sent_at < ended => {
+                        self.entries.partition_point(|entry| entry.sent_at < ended)
+                    }
+                    _ => usize::from(self.entries[0].sent_at < ended),
+                };
+                (after.saturating_sub(CANDIDATES)..after)
                     .rev()
-                    .take_while(|entry| entry.sent_at.tick() == tick);
-                same_tick
-                    .take(CANDIDATES)
+                    .map(|index| &self.entries[index])
+                    .take_while(|entry| entry.sent_at >= began)
                     .find(|entry| from < entry.end && entry.end <= to)
             }
             None => self
@@ -112,6 +113,6 @@ impl ResendLog {
     }
 
     pub(crate) fn trim(&mut self) {
-        self.entries.shrink_to(2 * self.entries.len());
+        self.entries.trim();
     }
 }

@@ -15,7 +15,7 @@ pub(crate) struct SendQueue {
     finished: bool,
     /// The right edge of the peer's window.
     edge: u64,
-    largest_window: u64,
+    largest_window: u32,
     /// The peer's stream position at the last window update (SND.WL1).
     updated_at: u64,
 }
@@ -77,7 +77,7 @@ impl SendQueue {
     }
 
     pub(crate) fn largest_window(&self) -> u64 {
-        self.largest_window
+        self.largest_window.into()
     }
 
     /// Takes the window of a segment that reaches `peer_position` and acknowledges `ack`,
@@ -93,7 +93,7 @@ impl SendQueue {
             return false;
         }
         self.updated_at = peer_position;
-        self.largest_window = self.largest_window.max(window);
+        self.largest_window = self.largest_window.max(window as u32);
         core::mem::replace(&mut self.edge, ack + window) != ack + window
     }
 }

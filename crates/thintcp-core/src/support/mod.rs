@@ -1,11 +1,13 @@
 //! Containers and small tools that know nothing of TCP.
 
 mod bucket;
+mod deque;
 mod random;
 mod ranges;
 mod ring;
 
 pub(crate) use bucket::TokenBucket;
+pub(crate) use deque::LazyDeque;
 pub(crate) use random::{Key, Random};
 pub(crate) use ranges::RangeSet;
 pub(crate) use ring::{Memory, Ring};

@@ -1,14 +1,15 @@
 //! A set of stream positions.
 
-use alloc::collections::VecDeque;
 use core::ops::Range;
+
+use super::LazyDeque;
 
 /// Disjoint ranges in ascending order; ranges that touch are merged.
 ///
 /// Streams add near the back and remove near the front, where a deque is cheap.
 #[derive(Debug, Default)]
 pub(crate) struct RangeSet {
-    ranges: VecDeque<Range<u64>>,
+    ranges: LazyDeque<Range<u64>>,
     bytes: u64,
 }
 
@@ -102,7 +103,7 @@ impl RangeSet {
 
     /// Gives back memory that the set is not using.
     pub(crate) fn trim(&mut self) {
-        self.ranges.shrink_to(2 * self.ranges.len());
+        self.ranges.trim();
     }
 }
 

@@ -1,6 +1,7 @@
 //! Stream bytes at 64-bit positions, in memory that follows need.
 
-use alloc::collections::VecDeque;
+use alloc::boxed::Box;
+use alloc::vec;
 use core::ops::Range;
 
 /// The memory that all rings of an endpoint share.
@@ -10,13 +11,17 @@ pub(crate) struct Memory {
     pub(crate) limit: usize,
 }
 
-/// A window onto a stream. It allocates on first use and grows in powers of two.
+/// A window onto a stream. It allocates on first use and grows in powers of two, to at
+/// most the 1 GiB that a buffer may be set to.
 #[derive(Debug, Default)]
 pub(crate) struct Ring {
-    bytes: VecDeque<u8>,
+    bytes: Box<[u8]>,
     start: u64,
+    /// The index of `start` in `bytes`.
+    head: u32,
+    len: u32,
     /// The most bytes held since the last [`Self::trim`].
-    peak: usize,
+    peak: u32,
 }
 
 impl Ring {
@@ -29,79 +34,92 @@ impl Ring {
     }
 
     pub(crate) fn end(&self) -> u64 {
-        self.start + self.bytes.len() as u64
+        self.start + u64::from(self.len)
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.bytes.len()
+        self.len as usize
     }
 
     /// The most bytes that the ring could hold, given what memory is left.
     pub(crate) fn reach(&self, memory: &Memory) -> usize {
         let left = memory.limit.saturating_sub(memory.used);
-        self.bytes
-            .capacity()
-            .saturating_add(left)
-            .max(Self::GUARANTEED)
+        self.bytes.len().saturating_add(left).max(Self::GUARANTEED)
     }
 
-    /// Stores `data` at `position`, at or above [`Self::start`]. Any gap before it reads
-    /// as zeros. The caller keeps within [`Self::reach`].
+    /// Stores `data` at `position`, at or above [`Self::start`]. A gap before it holds stale
+    /// bytes of the same stream. The caller keeps within [`Self::reach`].
+    #[inline]
     pub(crate) fn write(&mut self, position: u64, data: &[u8], memory: &mut Memory) {
         let offset = (position - self.start) as usize;
         let needed = offset + data.len();
-        if needed > self.bytes.capacity() {
-            let capacity = Self::capacity_for(needed)
-                .min(self.reach(memory))
-                .max(needed);
-            self.reallocate(memory, |bytes| bytes.reserve_exact(capacity - bytes.len()));
+        if needed > self.bytes.len() {
+            let capacity = Self::capacity_for(needed).min(self.reach(memory));
+            self.reallocate(capacity.max(needed), memory);
         }
-        if offset > self.len() {
-            self.bytes.resize(offset, 0);
+        let (at, until_wrap) = self.locate(offset, data.len());
+        let (front, back) = data.split_at(until_wrap);
+        self.bytes[at..][..front.len()].copy_from_slice(front);
+        if !back.is_empty() {
+            self.bytes[..back.len()].copy_from_slice(back);
         }
-        let (inside, beyond) = data.split_at(data.len().min(self.len() - offset));
-        if !inside.is_empty() {
-            let (front, back) = self.bytes.as_mut_slices();
-            let (in_front, in_back) = split(offset..offset + inside.len(), front.len());
-            let (first, second) = inside.split_at(in_front.len());
-            front[in_front].copy_from_slice(first);
-            back[in_back].copy_from_slice(second);
-        }
-        self.bytes.extend(beyond);
-        self.peak = self.peak.max(self.len());
+        self.len = self.len.max(needed as u32);
+        self.peak = self.peak.max(self.len);
     }
 
     /// The bytes of `range` that the ring holds, in order.
+    #[inline]
     pub(crate) fn get(&self, range: Range<u64>) -> (&[u8], &[u8]) {
-        let offset = |position: u64| (position.clamp(self.start, self.end()) - self.start) as usize;
-        let (front, back) = self.bytes.as_slices();
-        let (in_front, in_back) = split(offset(range.start)..offset(range.end), front.len());
-        (&front[in_front], &back[in_back])
+        let (from, to) = (self.offset_of(range.start), self.offset_of(range.end));
+        let (at, until_wrap) = self.locate(from, to - from);
+        (
+            &self.bytes[at..][..until_wrap],
+            &self.bytes[..to - from - until_wrap],
+        )
     }
 
     /// Forgets the bytes below `position`.
+    #[inline]
     pub(crate) fn release(&mut self, position: u64) {
-        let position = position.clamp(self.start, self.end());
-        self.bytes.drain(..(position - self.start) as usize);
-        self.start = position;
+        let count = self.offset_of(position);
+        self.start += count as u64;
+        self.len -= count as u32;
+        self.head = if self.len == 0 {
+            0
+        } else {
+            self.locate(count, 0).0 as u32
+        };
     }
 
     /// Whether [`Self::trim`] would free memory if the ring stayed as it is.
     pub(crate) fn is_oversized(&self) -> bool {
-        self.bytes.capacity() > Self::capacity_for(self.len())
+        self.bytes.len() > Self::capacity_for(self.len())
     }
 
     /// Shrinks to the most that was needed since the last call.
     pub(crate) fn trim(&mut self, memory: &mut Memory) {
-        let capacity = Self::capacity_for(self.peak.max(self.len()));
-        self.reallocate(memory, |bytes| bytes.shrink_to(capacity));
+        let capacity = Self::capacity_for(self.peak.max(self.len) as usize);
+        if capacity < self.bytes.len() {
+            self.reallocate(capacity, memory);
+        }
         self.peak = 0;
     }
 
     /// Forgets all bytes and frees the memory.
     pub(crate) fn discard(&mut self, memory: &mut Memory) {
-        self.start = self.end();
-        self.reallocate(memory, |bytes| *bytes = VecDeque::new());
+        self.release(self.end());
+        self.reallocate(0, memory);
+    }
+
+    fn offset_of(&self, position: u64) -> usize {
+        position.saturating_sub(self.start).min(self.len.into()) as usize
+    }
+
+    /// The index of the byte at `offset`, and how many of `len` lie between it and the wrap.
+    fn locate(&self, offset: usize, len: usize) -> (usize, usize) {
+        let unwrapped = self.head as usize + offset;
+        let at = unwrapped.checked_sub(self.bytes.len()).unwrap_or(unwrapped);
+        (at, len.min(self.bytes.len() - at))
     }
 
     fn capacity_for(len: usize) -> usize {
@@ -111,17 +129,13 @@ impl Ring {
         }
     }
 
-    fn reallocate(&mut self, memory: &mut Memory, change: impl FnOnce(&mut VecDeque<u8>)) {
-        memory.used -= self.bytes.capacity();
-        change(&mut self.bytes);
-        memory.used += self.bytes.capacity();
+    #[cold]
+    fn reallocate(&mut self, capacity: usize, memory: &mut Memory) {
+        let mut bytes = vec![0; capacity];
+        let (front, back) = self.get(self.start..self.end());
+        bytes[..front.len()].copy_from_slice(front);
+        bytes[front.len()..][..back.len()].copy_from_slice(back);
+        memory.used = memory.used - self.bytes.len() + capacity;
+        (self.bytes, self.head) = (bytes.into(), 0);
     }
-}
-
-/// Divides `range` between a first slice of `len` items and the slice that follows it.
-fn split(range: Range<usize>, len: usize) -> (Range<usize>, Range<usize>) {
-    (
-        range.start.min(len)..range.end.min(len),
-        range.start.saturating_sub(len)..range.end.saturating_sub(len),
-    )
 }

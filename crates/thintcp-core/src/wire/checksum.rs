@@ -1,34 +1,40 @@
 //! The Internet checksum (RFC 1071).
 
-/// The one's complement sum of `initial` and of `bytes` as big-endian words.
+/// The one's complement sum of `bytes` as big-endian words, and of a few `initial` ones.
 ///
-/// It adds 32-bit words in the machine's own byte order (§2, B and C). With no carry
-/// between steps, the compiler turns the loop into vector instructions.
+/// It adds wide words in the machine's own byte order (§2, B and C). With no carry between
+/// steps, the compiler turns the loop into vector instructions.
 #[inline(always)]
-pub(super) fn sum(initial: u16, bytes: &[u8]) -> u16 {
-    let (words, rest) = bytes.as_chunks::<4>();
-    let mut total: u64 = words
-        .iter()
-        .map(|&word| u64::from(u32::from_le_bytes(word)))
-        .sum();
+pub(super) fn sum(initial: u64, bytes: &[u8]) -> u16 {
+    let (words, mut rest) = bytes.as_chunks::<8>();
+    let (mut wrapped, mut high) = (0u64, 0u64);
+    for word in words.iter().copied().map(u64::from_le_bytes) {
+        (wrapped, high) = (wrapped.wrapping_add(word), high + (word >> 32));
+    }
+    // What the high halves did not add to the wrapped sum is the sum of the low halves.
+    let mut total = high + wrapped.wrapping_sub(high << 32);
+    if let Some((word, last)) = rest.split_first_chunk() {
+        (total, rest) = (total + u64::from(u32::from_le_bytes(*word)), last);
+    }
     total += match *rest {
         [a, b, c] => u32::from_le_bytes([a, b, c, 0]),
         [a, b] => u32::from_le_bytes([a, b, 0, 0]),
         [a] => a.into(),
         _ => 0,
     } as u64;
-    fold(total + u64::from(initial.swap_bytes())).swap_bytes()
+    // In this arithmetic, a shift by one byte swaps the bytes of a word.
+    fold(total + (initial << 8)).swap_bytes()
 }
 
 /// The [`sum`] of two slices as if they were one.
 #[inline]
-pub(super) fn sum_of_parts(initial: u16, (front, back): (&[u8], &[u8])) -> u16 {
+pub(super) fn sum_of_parts(initial: u64, (front, back): (&[u8], &[u8])) -> u16 {
     let so_far = sum(initial, front);
     match (back.is_empty(), front.len() % 2) {
         (true, _) => so_far,
-        (false, 0) => sum(so_far, back),
+        (false, 0) => sum(so_far.into(), back),
         // After an odd number of bytes, the rest fall into the other half of each word.
-        (false, _) => sum(so_far.swap_bytes(), back).swap_bytes(),
+        (false, _) => sum(so_far.swap_bytes().into(), back).swap_bytes(),
     }
 }
 
@@ -66,7 +72,7 @@ mod tests {
                 let initial = random.bits() as u16;
                 let parts = bytes.split_at(random.bits() as usize % (len + 1));
                 assert_eq!(
-                    sum_of_parts(initial, parts),
+                    sum_of_parts(initial.into(), parts),
                     combine(&[initial, data(bytes)]),
                     "{len}"
                 );

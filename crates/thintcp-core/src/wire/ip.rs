@@ -238,12 +238,12 @@ impl Header {
 
     /// The sum of the pseudo-header for `len` bytes of payload (RFC 9293 §3.1).
     #[inline(always)]
-    pub(crate) fn pseudo_sum(&self, len: usize) -> u16 {
+    pub(crate) fn pseudo_sum(&self, len: usize) -> u64 {
         let words = |address| match address {
             IpAddr::V4(address) => u64::from(address.to_bits()),
             IpAddr::V6(address) => checksum::sum(0, &address.octets()).into(),
         };
-        checksum::fold(words(self.src) + words(self.dst) + u64::from(self.protocol) + len as u64)
+        words(self.src) + words(self.dst) + u64::from(self.protocol) + len as u64
     }
 
     /// Writes the header at the front of `packet`, which is the whole packet.
@@ -278,7 +278,7 @@ impl Header {
                 ];
                 packet[..10].copy_from_slice(&fixed);
                 // Summing the packet would have to wait for these stores to finish.
-                let addresses = checksum::fold(u64::from(src.to_bits()) + u64::from(dst.to_bits()));
+                let addresses = u64::from(src.to_bits()) + u64::from(dst.to_bits());
                 packet[10..12].copy_from_slice(&(!checksum::sum(addresses, &fixed)).to_be_bytes());
                 packet[12..16].copy_from_slice(&src.octets());
                 packet[16..20].copy_from_slice(&dst.octets());

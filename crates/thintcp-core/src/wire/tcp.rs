@@ -118,8 +118,13 @@ pub(crate) struct Segment<'a> {
 }
 
 impl<'a> Segment<'a> {
+    /// Returns the options unread, for [`Header::read_options`]: moving a segment right after
+    /// they were written into it would stall the processor.
     #[inline(always)]
-    pub(crate) fn parse(packet: &ip::Packet<'a>, state: Checksum) -> Result<Self, DropReason> {
+    pub(crate) fn parse(
+        packet: &ip::Packet<'a>,
+        state: Checksum,
+    ) -> Result<(Self, &'a [u8]), DropReason> {
         let bytes = packet.payload;
         let view = TcpPacket::new_checked(bytes).map_err(|_| DropReason::Malformed)?;
         if state == Checksum::Unverified
@@ -127,7 +132,7 @@ impl<'a> Segment<'a> {
         {
             return Err(DropReason::Checksum);
         }
-        let mut tcp = Header {
+        let tcp = Header {
             src_port: view.src_port(),
             dst_port: view.dst_port(),
             seq: SeqNum(view.seq_number().0.cast_unsigned()),
@@ -139,22 +144,15 @@ impl<'a> Segment<'a> {
         if tcp.src_port == 0 || tcp.dst_port == 0 {
             return Err(DropReason::Malformed);
         }
-        // Nearly every packet begins its options this way (RFC 7323 appendix A).
-        let mut rest = view.options();
-        if let Some(([NOP, NOP, TIMESTAMPS, 10, value @ ..], others)) =
-            rest.split_first_chunk::<TIMESTAMPS_LEN>()
-        {
-            tcp.read_option(TIMESTAMPS, value);
-            rest = others;
-        }
-        for (_, kind, value) in options(rest) {
-            tcp.read_option(kind, value);
-        }
-        Ok(Self {
-            ip: packet.header,
-            tcp,
-            payload: view.payload(),
-        })
+        let (header, payload) = bytes.split_at(view.header_len().into());
+        Ok((
+            Self {
+                ip: packet.header,
+                tcp,
+                payload,
+            },
+            &header[HEADER_LEN..],
+        ))
     }
 
     pub(crate) fn has(&self, flags: Flags) -> bool {
@@ -170,6 +168,20 @@ impl<'a> Segment<'a> {
 }
 
 impl Header {
+    #[inline(always)]
+    pub(crate) fn read_options(&mut self, mut bytes: &[u8]) {
+        // Nearly every packet begins its options this way (RFC 7323 appendix A).
+        if let Some(([NOP, NOP, TIMESTAMPS, 10, value @ ..], others)) =
+            bytes.split_first_chunk::<TIMESTAMPS_LEN>()
+        {
+            self.read_option(TIMESTAMPS, value);
+            bytes = others;
+        }
+        for (_, kind, value) in options(bytes) {
+            self.read_option(kind, value);
+        }
+    }
+
     /// Unknown options and ones of the wrong length are ignored (RFC 9293 §3.1).
     #[inline(always)]
     fn read_option(&mut self, kind: u8, value: &[u8]) {
@@ -261,13 +273,12 @@ impl Header {
 }
 
 /// Writes a whole packet into `buffer` and returns its length. The payload comes in
-/// two parts, as a ring holds it. With `offload` the device finishes the checksum.
+/// two parts, as a ring holds it.
 #[inline(always)]
 pub(crate) fn emit(
     ip: &ip::Header,
     tcp: &Header,
     payload: (&[u8], &[u8]),
-    offload: bool,
     buffer: &mut [u8],
 ) -> usize {
     let (ip_len, tcp_len) = (ip.len(), tcp.len());
@@ -282,15 +293,12 @@ pub(crate) fn emit(
     back.copy_from_slice(payload.1);
 
     let pseudo = ip.pseudo_sum(segment.len());
-    let sum = match offload {
-        true => pseudo,
-        false => !checksum::sum_of_parts(checksum::fold(header_sum + u64::from(pseudo)), payload),
-    };
+    let sum = !checksum::sum_of_parts(header_sum + pseudo, payload);
     TcpPacket::new_unchecked(segment).set_checksum(sum);
     packet.len()
 }
 
-/// Like [`emit`] with `offload`, but leaves the `payload_len` bytes after the headers unwritten.
+/// Like [`emit`], but leaves the payload unwritten, and the checksum for the device to finish.
 pub(crate) fn emit_headers(
     ip: &ip::Header,
     tcp: &Header,
@@ -302,6 +310,6 @@ pub(crate) fn emit_headers(
     let segment = &mut packet[ip.len()..];
     tcp.emit(&mut segment[..tcp.len()]);
     let pseudo = ip.pseudo_sum(segment.len());
-    TcpPacket::new_unchecked(segment).set_checksum(pseudo);
+    TcpPacket::new_unchecked(segment).set_checksum(checksum::fold(pseudo));
     packet.len()
 }

@@ -298,22 +298,34 @@ impl Sender {
         self.rate.on_delivered(cx.now, delivered);
         let min_rtt = self.rtt.min().unwrap_or(self.rtt.smoothed_or_default());
         let newest = delivery.newest.as_ref();
+        let app_limited = newest.and_then(|newest| {
+            self.rate
+                .sample(&newest.record.progress, newest.sent_at, min_rtt)
+        });
+        let round_start =
+            newest.is_some_and(|newest| self.rate.starts_round(&newest.record.progress));
+        let may_grow = may_grow && delivery.bytes > 0 && !delivery.is_duplicate;
+        if !may_grow && !self.governor.watches_every_ack {
+            return;
+        }
         let ack = cc::Ack {
             now: cx.now,
             delivered,
             lost,
-            in_flight: self.flight.pipe().saturating_sub(self.delivered_early),
+            in_flight: self
+                .flight
+                .pipe()
+                .saturating_sub(self.delivered_early.into()),
             rtt: delivery.rtt().map(Into::into),
             srtt: self.rtt.smoothed_or_default().into(),
             min_rtt: min_rtt.into(),
-            rate: newest.and_then(|newest| {
-                self.rate
-                    .sample(&newest.record.progress, newest.sent_at, min_rtt)
+            rate: app_limited.map(|app_limited| cc::RateSample {
+                bytes_per_second: self.rate.bytes_per_second(),
+                app_limited,
             }),
-            round_start: newest
-                .is_some_and(|newest| self.rate.starts_round(&newest.record.progress)),
+            round_start,
             in_recovery: self.recovery.in_fast_recovery(),
-            may_grow: may_grow && delivery.bytes > 0 && !delivery.is_duplicate,
+            may_grow,
             paced: self.pacing_rate(cx.config).is_some(),
         };
         self.governor.on_ack(&ack);
@@ -321,19 +333,14 @@ impl Sender {
 
     /// Without SACK, a duplicate ACK stands for one segment until a cumulative ACK settles it.
     fn estimate_delivered(&mut self, delivery: &Delivery) -> u64 {
+        let (early, mss) = (u64::from(self.delivered_early), self.mss());
         if delivery.is_duplicate && !self.recovery.uses_sack() {
-            let guess = self.mss().min(
-                self.flight
-                    .size()
-                    .saturating_sub(self.delivered_early + self.mss()),
-            );
-            self.delivered_early += guess;
+            let guess = mss.min(self.flight.size().saturating_sub(early + mss));
+            self.delivered_early += guess as u32;
             return guess;
         }
-        let settled = self
-            .delivered_early
-            .min(delivery.bytes.saturating_sub(self.mss()));
-        self.delivered_early = (self.delivered_early - settled).min(self.flight.size());
+        let settled = early.min(delivery.bytes.saturating_sub(mss));
+        self.delivered_early = (early - settled).min(self.flight.size()) as u32;
         delivery.bytes - settled
     }
 

@@ -53,7 +53,7 @@ pub(super) struct Sender {
     /// CETEN's error rate, as the peer last echoed it.
     echoed_error_rate: Option<f32>,
     /// Without SACK: bytes counted as delivered on the word of duplicate ACKs.
-    delivered_early: u64,
+    delivered_early: u32,
     /// The end of the last short segment, for Nagle's algorithm.
     short_segment_end: u64,
     last_sent: Instant,
@@ -68,7 +68,7 @@ macro_rules! board {
     ($sender:expr) => {
         &mut $crate::recovery::Board {
             mss: $sender.mss(),
-            retransmit_early: $sender.governor.controller().retransmits_early(),
+            retransmit_early: $sender.governor.retransmits_early,
             has_new_data: $sender.flight.sent() < $sender.queue.limit(),
             flight: &mut $sender.flight,
             log: &mut $sender.log,
@@ -332,7 +332,7 @@ impl Sender {
         self.log.trim();
         self.copier.trim();
         if self.flight.is_empty() {
-            self.recovery.trim(self.flight.acked());
+            self.recovery.trim();
         }
     }
 }

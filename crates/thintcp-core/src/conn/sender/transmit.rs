@@ -68,7 +68,7 @@ impl Sender {
                 cx.config.initial_window,
             );
         }
-        let own_model = self.governor.controller().has_own_model();
+        let own_model = self.governor.has_own_model;
         let allowance =
             self.recovery
                 .allowance(&self.flight, self.governor.window(), own_model, cx.config);
@@ -219,8 +219,10 @@ impl Sender {
         let nagle = cx.config.nagle
             && self.short_segment_end > self.flight.acked()
             && !self.queue.is_finished();
-        let packet_limit = MAX_SMALL_PACKETS.max(2 * self.governor.window().segments() as u64);
-        !nagle && (self.flight.records().len() as u64) < packet_limit
+        let packets = self.flight.records().len() as u64;
+        !nagle
+            && (packets < MAX_SMALL_PACKETS
+                || packets < 2 * self.governor.window().segments() as u64)
     }
 
     /// Books `len` new positions, behind copies of earlier ones if the stream is `thin`.

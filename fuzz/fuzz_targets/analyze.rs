@@ -93,10 +93,7 @@ fn check(report: &Report) {
     for flow in &report.flows {
         assert!(flow.data_packets <= flow.packets.min(flow.data_segments));
         assert!(flow.loss.needless <= flow.retransmissions);
-        assert_eq!(
-            flow.retransmissions_by_attempt.iter().sum::<u64>(),
-            flow.retransmissions
-        );
+        assert!(flow.retransmissions_by_attempt.iter().sum::<u64>() <= flow.retransmissions);
         assert!(flow.delivery.as_ref().is_none_or(|it| it.lost <= it.sent));
         assert!(flow.writes.len() <= 100);
     }

@@ -146,6 +146,16 @@ pub struct Stats {
     pub syn_cookies_accepted: u64,
     /// ACKs sent in answer to a segment that may have been forged (RFC 5961).
     pub challenge_acks: u64,
+    /// Handshakes in which the peer's MSS was too small to be honoured.
+    pub tiny_mss_offers: u64,
+    /// ACKs that ended within a segment, as ACK splitting does.
+    pub split_acks: u64,
+    /// SACK blocks that were empty, or about data that was never sent.
+    pub bad_sack_blocks: u64,
+    /// Probes of a window that the peer keeps closed.
+    pub window_probes: u64,
+    /// Connections reset because the peer went silent, or never finished closing.
+    pub timed_out: u64,
     /// The counters of all connections, past and present.
     pub totals: Counters,
     dropped: [u64; DropReason::ALL.len()],
@@ -174,6 +184,11 @@ impl AddAssign for Stats {
         self.syn_cookies_sent += other.syn_cookies_sent;
         self.syn_cookies_accepted += other.syn_cookies_accepted;
         self.challenge_acks += other.challenge_acks;
+        self.tiny_mss_offers += other.tiny_mss_offers;
+        self.split_acks += other.split_acks;
+        self.bad_sack_blocks += other.bad_sack_blocks;
+        self.window_probes += other.window_probes;
+        self.timed_out += other.timed_out;
         self.totals += other.totals;
         for (sum, count) in self.dropped.iter_mut().zip(other.dropped) {
             *sum += count;

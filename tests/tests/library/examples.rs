@@ -97,3 +97,15 @@ fn one_websocket_player_sees_the_move_of_another() {
     mover.close(None).unwrap();
     server.wait_for(" left");
 }
+
+#[test]
+fn a_controller_from_outside_the_core_takes_effect() {
+    let program = example("controller", "thintcp-tun/axum");
+    let output = std::process::Command::new(program).output().unwrap();
+    let report = String::from_utf8(output.stdout).unwrap();
+    let rates: Vec<f64> = report.split(' ').flat_map(str::parse).collect();
+    assert!(
+        matches!(rates[..], [cubic, own] if own > 2.0 * cubic),
+        "{report}"
+    );
+}

@@ -224,5 +224,6 @@ impl Connection {
         };
         self.timers.on_received(cx.now);
         self.news.connected = true;
+        cx.shared.stats.tiny_mss_offers += u64::from(self.session.has_tiny_mss());
     }
 }

@@ -176,6 +176,11 @@ impl Connection {
     fn handle_ack(&mut self, cx: &mut Context, segment: &Segment, ack: u64, peer_position: u64) {
         let mut blocks = [const { 0..0 }; 4];
         let (sacks, duplicate) = self.read_sack(&segment.tcp, ack, &mut blocks);
+        if self.session.sack {
+            let believed = sacks.len() + usize::from(duplicate.is_some());
+            cx.shared.stats.bad_sack_blocks +=
+                (segment.tcp.sack.as_slice().len() - believed) as u64;
+        }
         let feedback = Feedback {
             ack,
             window: self.session.peer_window(segment.tcp.window),

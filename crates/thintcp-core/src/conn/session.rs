@@ -112,6 +112,11 @@ impl Session {
         }
     }
 
+    /// Whether the peer's segment size is the least that is honoured.
+    pub(super) fn has_tiny_mss(&self) -> bool {
+        self.peer_mss == MIN_MSS && self.own_mss > MIN_MSS
+    }
+
     pub(super) fn framing(&self, address: IpAddr) -> Framing {
         let timestamps = if self.has_timestamps() {
             tcp::TIMESTAMPS_LEN

@@ -119,6 +119,7 @@ impl Connection {
             State::TimeWait | State::Closed => {}
             _ => {
                 if closing_time || self.peer_is_dead(cx) {
+                    cx.shared.stats.timed_out += 1;
                     return self.fail(self.soft_failure.unwrap_or(Failure::TimedOut), true);
                 }
                 self.acks.on_timeout(cx.now);

@@ -126,8 +126,9 @@ impl Flight {
     }
 
     /// Drops everything below `position`. `visit` sees each record as it was, or the
-    /// acknowledged part of one.
-    pub(crate) fn acknowledge(&mut self, position: u64, mut visit: impl FnMut(&Record)) {
+    /// acknowledged part of one. Returns whether there was such a part.
+    pub(crate) fn acknowledge(&mut self, position: u64, mut visit: impl FnMut(&Record)) -> bool {
+        let mut split = false;
         while let Some(head) = self
             .records
             .front_mut()
@@ -136,6 +137,7 @@ impl Flight {
             if position < head.end() {
                 let part = head.split_off_front((position - head.start) as u16);
                 visit(&part);
+                split = true;
                 break;
             }
             visit(head);
@@ -145,6 +147,7 @@ impl Flight {
         self.sacked.remove(self.acked..position);
         self.lost.remove(self.acked..position);
         self.acked = position;
+        split
     }
 
     /// Marks the records that lie wholly in `block`. `visit` sees those newly marked.

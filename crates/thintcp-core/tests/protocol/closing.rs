@@ -165,5 +165,6 @@ fn a_peer_that_never_finishes_closing_is_reset() {
     t.close().expect(fin(1)).at(ms(50)).inject(ack(2));
     t.at(secs(30)).inject(ack(2));
     t.at(ms(60_050)).expect(rst(2).with(ACK)).expect_nothing();
-    assert_eq!(t.endpoint.stats().connections, 0);
+    let stats = t.endpoint.stats();
+    assert_eq!((stats.connections, stats.timed_out), (0, 1));
 }

@@ -36,6 +36,7 @@ fn a_peer_that_answers_probes_is_kept_for_ever_and_a_silent_one_is_not() {
         }
     }
     assert_eq!(t.error(), None);
+    assert!((30..50).contains(&t.endpoint.stats().window_probes));
     t.drain_until(secs(3900));
     assert_eq!(t.error(), Some(Error::TimedOut));
 }

@@ -74,6 +74,7 @@ fn absurd_segment_sizes_are_replaced() {
     for (offered, used) in [(0, 524), (8, 76), (u16::MAX, 1448)] {
         let t = Script::listening(plain()).open(syn().mss(offered).stamp(1));
         assert_eq!(t.info().mss, used, "for an MSS of {offered}");
+        assert_eq!(t.endpoint.stats().tiny_mss_offers, u64::from(offered == 8));
     }
 }
 

@@ -123,6 +123,7 @@ fn splitting_acks_gains_nothing() {
             for acked in (step..=4000).step_by(step as usize) {
                 t.inject(ack(1 + acked)).drain();
             }
+            assert_eq!(t.endpoint.stats().split_acks, (4000 / step - 4) as u64);
             t.info().cwnd
         };
         assert!(window_after(10) <= window_after(1000) + 10, "{controller}");
@@ -161,6 +162,7 @@ fn tiny_and_impossible_sack_blocks_mark_nothing() {
         );
     }
     assert_eq!(t.expect_nothing().counters().retransmissions, 0);
+    assert_eq!(t.endpoint.stats().bad_sack_blocks, 2 * 4499);
 }
 
 #[test]

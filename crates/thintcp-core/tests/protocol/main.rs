@@ -1,5 +1,6 @@
 //! The protocol, through its public API, on a virtual clock.
 
+mod adaptive;
 mod bundling;
 mod closing;
 mod controllers;

@@ -48,7 +48,7 @@ impl Sender {
 
         let mut delivery = self.begin_delivery(cx, feedback);
         self.find_repairs(cx, feedback, &mut delivery);
-        self.update_scoreboard(feedback, &mut delivery);
+        self.update_scoreboard(cx, feedback, &mut delivery);
         self.judge_duplicate(cx, feedback, window_moved, &mut delivery);
         self.measure_rtt(cx, &delivery);
         self.count_needless(cx, feedback, &delivery);
@@ -165,10 +165,19 @@ impl Sender {
         }
     }
 
-    fn update_scoreboard(&mut self, feedback: &Feedback, delivery: &mut Delivery) {
+    fn update_scoreboard(
+        &mut self,
+        cx: &mut Context,
+        feedback: &Feedback,
+        delivery: &mut Delivery,
+    ) {
         if delivery.advance > 0 {
-            self.flight
-                .acknowledge(feedback.ack, |record| delivery.add(record, true));
+            if self
+                .flight
+                .acknowledge(feedback.ack, |record| delivery.add(record, true))
+            {
+                cx.shared.stats.split_acks += 1;
+            }
             self.queue.ring_mut().release(feedback.ack);
             self.log.release(feedback.ack);
         }

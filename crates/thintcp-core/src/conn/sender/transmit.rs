@@ -112,7 +112,8 @@ impl Sender {
     }
 
     /// An old sequence number with no data draws an ACK, and with it the current window.
-    fn probe_window(&mut self, cx: &Context) -> Packet {
+    fn probe_window(&mut self, cx: &mut Context) -> Packet {
+        cx.shared.stats.window_probes += 1;
         self.stalled_since.get_or_insert(cx.now);
         Packet {
             range: 0..0,

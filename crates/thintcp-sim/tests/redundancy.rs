@@ -97,9 +97,13 @@ fn the_p99_stays_near_the_delay_on_any_path() {
 
 #[test]
 fn jitter_is_not_taken_for_a_queue() {
-    for profile in [PROFILES[0], PROFILES[2], PROFILES[3]] {
-        let run = game(&format!("{RANDOM}, jitter = '10ms'"), profile, "");
-        assert_tail(&run, 100.0, 130.0, profile);
+    // One player to a link. It keeps packets in order, so a crowd's jitter would be a queue.
+    for profile in ["bzflag", "tick20", "wow"] {
+        let run = runs(&format!(
+            "warm_up = '5s'\nrepeats = 40\npath = {{ {RANDOM}, jitter = '10ms' }}
+            flow = [{{ profile = '{profile}' }}]"
+        ));
+        assert_tail(&run[0], 90.0, 110.0, profile);
     }
 }
 

@@ -52,7 +52,7 @@ impl LossRecovery {
     /// Whether an ACK is the usual kind, with no loss behind it and none in sight.
     fn is_calm(&self, board: &Board, delivery: &Delivery) -> bool {
         self.phase == Phase::Open
-            && delivery.advance > 0
+            && !delivery.is_duplicate
             && board.flight.sacked().is_empty()
             && !matches!(delivery.dsack, Some(Dsack::Needless(_)))
             && !(self.undo.is_pending() || self.probe.is_pending() || board.retransmit_early)

@@ -19,6 +19,8 @@ const MAX_QUEUE_DELAY: Span = Span::from_millis(16);
 /// Jitter adds this many times its mean fall to that, but at most so many microseconds.
 const JITTER_FACTOR: u32 = 8;
 const MAX_JITTER_ALLOWANCE: u32 = 50_000;
+/// The samples that the mean covers.
+const JITTER_MEMORY: u8 = 64;
 /// A queue must show in this many samples in a row, each at least this long after the last.
 /// One hiccup delays a message and all its copies, so closer samples count as one.
 const QUEUE_SAMPLES: u8 = 6;
@@ -58,6 +60,7 @@ pub(super) struct Guard {
     /// The last exact sample, and the smoothed fall between such samples, in microseconds.
     last_sample: u32,
     jitter: u32,
+    jitter_samples: u8,
     hold_until: Instant,
     hold_doublings: u8,
     /// It joined a congested crowd, so its minimum RTT may include a full queue.
@@ -141,7 +144,9 @@ impl Guard {
     fn measure_jitter(&mut self, rtt: Span) {
         let micros = rtt.min(Span::from_secs(60)).as_micros() as u32;
         let fall = core::mem::replace(&mut self.last_sample, micros).saturating_sub(micros);
-        self.jitter = (15 * self.jitter + fall.min(MAX_JITTER_ALLOWANCE)) / 16;
+        self.jitter_samples = (self.jitter_samples + 1).min(JITTER_MEMORY);
+        let weight = u32::from(self.jitter_samples);
+        self.jitter = ((weight - 1) * self.jitter + fall.min(MAX_JITTER_ALLOWANCE)) / weight;
     }
 
     /// Returns whether other connections, or a trial, show that the path is congested.

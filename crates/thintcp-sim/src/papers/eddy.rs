@@ -23,7 +23,7 @@ pub(super) const ALL: &[Experiment] = &[
         name: "eddy-ceten",
         paper: PAPER,
         scenario: include_str!("../../scenarios/eddy-ceten.toml"),
-        quick: &[("duration", "60s"), ("warm_up", "20s"), ("repeats", "1")],
+        quick: &[("duration", "200s"), ("repeats", "1")],
         check: ceten,
         plot: Plot::goodput("tcp"),
     },

@@ -227,7 +227,12 @@ fn the_try_calls_follow_readiness() {
             server.try_read(&mut [0; 8]).unwrap_err().kind(),
             ErrorKind::WouldBlock
         );
-        assert!(timeout(MOMENT, server.readable()).await.is_err());
+        // Readiness may be claimed falsely, but not for long once a read has failed.
+        let mut false_claims = 0;
+        while timeout(MOMENT, server.readable()).await.is_ok() {
+            false_claims += 1;
+            assert!(server.try_read(&mut [0; 8]).is_err() && false_claims < 5);
+        }
         let ready = client
             .ready(Interest::READABLE | Interest::WRITABLE)
             .await

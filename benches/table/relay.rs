@@ -180,32 +180,38 @@ pub fn far_player_rows() -> Vec<Row> {
 }
 
 /// The players are across a veth pair, and the download runs as fast as the daemon's own host takes it.
+/// The last row sends the download through another daemon, which shows how much of the
+/// delay is only the wait for a core.
 pub fn neighbour_rows() -> Vec<Row> {
-    let proxy = start(Kind::Thintcp(""));
+    let [proxy, other] = [(); 2].map(|()| start(Kind::Thintcp("")));
     let mut players = Players::new(proxy.join_many(&proxy.site.players, 20));
     players.play(WARM_UP);
-    let [alone, beside, rate] = medians(5, |_| {
+    let [alone, beside, rate, elsewhere] = medians(9, |_| {
         let alone = quantile(players.play(SPAN), 0.99);
-        let (server, client) = proxy.join_locally();
-        let download = thread::spawn(|| {
-            // The download's two ends are not under test, and should not keep the players from a core.
-            rustix::process::nice(19).unwrap();
-            bulk::transfer(server, client, Meter::new(Duration::ZERO, SPAN))
-        });
-        [
-            alone,
-            quantile(players.play(SPAN), 0.99),
-            download.join().unwrap(),
-        ]
+        let mut during = |(server, client)| {
+            let download = thread::spawn(|| {
+                // Its two ends are not under test, and should not keep the players from a core.
+                rustix::process::nice(19).unwrap();
+                bulk::transfer(server, client, Meter::new(Duration::ZERO, SPAN))
+            });
+            (quantile(players.play(SPAN), 0.99), download.join().unwrap())
+        };
+        let (beside, rate) = during(proxy.join_locally());
+        [alone, beside, rate, during(other.join_locally()).0]
     });
-    let work = format!("A player's p99 beside a download of {rate:.1} Gbit/s");
-    vec![Row::new(
-        work,
-        "µs",
-        beside,
-        ("alone", alone),
-        Target::ExcessAtMost(1000.0),
-    )]
+    let row = |work: &str, p99, target| Row::new(work, "µs", p99, ("alone", alone), target);
+    vec![
+        row(
+            &format!("A player's p99 beside a download of {rate:.1} Gbit/s"),
+            beside,
+            Target::ExcessAtMost(1000.0),
+        ),
+        row(
+            "The same, with the download through another daemon",
+            elsewhere,
+            Target::None,
+        ),
+    ]
 }
 
 pub fn thread_rows() -> Vec<Row> {

@@ -81,7 +81,7 @@ impl fmt::Display for Row {
 }
 
 fn three_digits(value: f64) -> String {
-    let decimals = usize::from(value.abs() < 100.0) + usize::from(value.abs() < 10.0);
+    let decimals = (2.0 - value.abs().log10().floor()).clamp(0.0, 6.0) as usize;
     format!("{value:.decimals$}")
 }
 

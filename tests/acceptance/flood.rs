@@ -68,7 +68,10 @@ fn players_keep_their_latency_and_new_ones_join_during_a_syn_flood() {
     let daemon = site.daemon(&format!("{STEERED} --metrics {METRICS}"));
     let _game = site.game("--listen 127.0.0.1:7000 --profile tick20");
     let join = || {
-        let flags = format!("gen --json --connect {PUBLIC} --connections 30 --warm-up 4s");
+        // They send input too. Only that can stand in for the lost ACK of a cookie.
+        let flags = format!(
+            "gen --json --connect {PUBLIC} --connections 30 --warm-up 4s --size 20B --gap 500ms"
+        );
         site.tool(&site.players, &flags)
     };
     let leave = |label, mut players: Process| {

@@ -16,8 +16,9 @@ const LEAST_MSS: u32 = 88;
 struct Syn {
     seq: u32,
     mss: Option<u16>,
-    /// When it was sent, while its ACK would still give an RTT.
+    /// When it was last sent, until its ACK comes.
     timed_from: Option<Micros>,
+    resent: bool,
 }
 
 #[derive(Default)]
@@ -25,6 +26,8 @@ pub(crate) struct Direction {
     pub(crate) packets: u64,
     syn: Option<Syn>,
     handshake_rtt: Option<Micros>,
+    /// From a resent SYN. Where all data has copies, no certain RTT comes until they are recognised.
+    likely_rtt: Option<Micros>,
     /// Whether this end has offered SACK in answer, or used it.
     sacks: bool,
     fin_seen: bool,
@@ -102,7 +105,7 @@ impl Direction {
             self.resent_controls += u64::from(resends_syn || resends_fin);
             return 0;
         }
-        let halves = [self.least_rtt(), opposite.least_rtt()];
+        let halves = [&*self, opposite].map(|half| half.least_rtt().or(half.likely_rtt));
         let path = Path {
             segment_size: self.segment_size(segment, opposite),
             rtt: halves.into_iter().flatten().sum(),
@@ -122,7 +125,8 @@ impl Direction {
         self.syn = Some(Syn {
             seq: segment.seq,
             mss: segment.options.mss,
-            timed_from: (!again).then_some(segment.at),
+            timed_from: Some(segment.at),
+            resent: again,
         });
         again
     }
@@ -132,7 +136,8 @@ impl Direction {
             && ahead(segment.ack, syn.seq) > 0
             && let Some(sent) = syn.timed_from.take()
         {
-            self.handshake_rtt = Some((segment.at - sent).max(0));
+            self.likely_rtt = Some((segment.at - sent).max(0));
+            self.handshake_rtt = self.likely_rtt.filter(|_| !syn.resent);
         }
         if let Some(stream) = &mut self.stream {
             stream.on_ack(segment);

@@ -195,3 +195,17 @@ fn a_scenario_plays_the_capture_that_lies_beside_it() {
         assert!(error.to_string().contains(words), "{error}");
     }
 }
+
+#[test]
+fn repeats_are_recognised_after_a_resent_handshake() {
+    let text = "duration = '5s'\npath = { rtt = '130ms', forward.drop = [1] }\nflow = [{ profile = 'tick20' }]";
+    let mut file = Vec::new();
+    Study::parse(&Source::new("test", text))
+        .unwrap()
+        .write_pcap(0, &mut file)
+        .unwrap();
+    let report = Analyzer::new().read(&file[..]).unwrap();
+    let flow = downstream(&report);
+    assert_eq!(flow.retransmissions, flow.retransmissions_by_kind.control);
+    assert!(flow.retransmissions > 0 && flow.repeats > 100);
+}

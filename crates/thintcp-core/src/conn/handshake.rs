@@ -192,20 +192,15 @@ impl Connection {
             .session
             .echoed_tick(cx.now, &segment.tcp)
             .filter(|&tick| tick >= began.tick() || sends == 0);
-        // Data stands in for a lost ACK, and may have left long after it.
-        let prompt = segment.payload.is_empty();
-        match echoed {
-            _ if sends == 1 && prompt => self.sender.rtt.sample(cx.now, cx.now.since(began)),
-            Some(tick) if prompt => self
-                .sender
-                .rtt
-                .sample(cx.now, Span::from_millis(cx.now.tick() - tick + 1)),
-            Some(tick) => self
-                .sender
-                .rtt
-                .rough_sample(Span::from_millis(cx.now.tick() - tick + 1)),
-            None if timeouts > 0 => self.sender.rtt.on_handshake_timeout(),
-            None => {}
+        // Data or a FIN stands in for a lost ACK, and may have left long after it.
+        let prompt = segment.payload.is_empty() && !segment.has(Flags::FIN);
+        let rtt = &mut self.sender.rtt;
+        match echoed.map(|tick| Span::from_millis(cx.now.tick() - tick + 1)) {
+            _ if sends == 1 && prompt => rtt.sample(cx.now, cx.now.since(began)),
+            Some(echo_age) if prompt => rtt.sample(cx.now, echo_age),
+            Some(echo_age) if echo_age < rtt.smoothed_or_default() => rtt.rough_sample(echo_age),
+            _ if timeouts > 0 => rtt.on_handshake_timeout(),
+            _ => {}
         }
         // One timeout may only mean a long path, as the ACK of the first SYN shows.
         let syn_lost = timeouts > 0 && echoed != Some(began.tick());

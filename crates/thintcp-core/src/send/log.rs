@@ -58,27 +58,27 @@ impl ResendLog {
         from: u64,
         to: u64,
     ) -> Option<Transmission> {
-        if from == to || self.entries.is_empty() {
+        let entries = &*self.entries;
+        if from == to || entries.is_empty() {
             return None;
         }
         let found = match echoed_tick {
             Some(tick) => {
                 let (began, ended) = (Instant::from_tick(tick), Instant::from_tick(tick + 1));
                 // Unless packets were lost, it is the oldest.
-                let after = match self.entries.get(1) {
+                let after = match entries.get(1) {
                     Some(second) if second.sent_at < ended => {
-                        self.entries.partition_point(|entry| entry.sent_at < ended)
+                        entries.partition_point(|entry| entry.sent_at < ended)
                     }
-                    _ => usize::from(self.entries[0].sent_at < ended),
+                    _ => usize::from(entries[0].sent_at < ended),
                 };
                 (after.saturating_sub(CANDIDATES)..after)
                     .rev()
-                    .map(|index| &self.entries[index])
+                    .map(|index| &entries[index])
                     .take_while(|entry| entry.sent_at >= began)
                     .find(|entry| from < entry.end && entry.end <= to)
             }
-            None => self
-                .entries
+            None => entries
                 .iter()
                 .take(CANDIDATES)
                 .find(|entry| entry.new_from < to && entry.end == to),

@@ -177,6 +177,12 @@ impl Header {
             self.read_option(TIMESTAMPS, value);
             bytes = others;
         }
+        // A bundle's ACK goes on with one DSACK block.
+        if let [NOP, NOP, SACK, 10, value @ ..] = bytes
+            && value.len() == 8
+        {
+            return self.read_option(SACK, value);
+        }
         for (_, kind, value) in options(bytes) {
             self.read_option(kind, value);
         }

@@ -250,6 +250,19 @@ fn under_a_syn_flood_players_get_in_by_cookie_with_their_options() {
 }
 
 #[test]
+fn a_cookie_that_is_redeemed_late_gives_no_rtt() {
+    for first_word in [data(1..6), fin(1)] {
+        let mut t = Script::listening(config(|_| {}));
+        flood(&mut t, 16);
+        t.inject(syn().stamp(1)).expect(syn_ack());
+        t.wake_at(secs(31))
+            .inject(first_word.ack(1).echo(0))
+            .accept();
+        assert_eq!((t.info().srtt, t.info().rto), (None, secs(1)));
+    }
+}
+
+#[test]
 fn a_forged_or_stale_cookie_opens_nothing() {
     let mut t = Script::listening(config(|_| {}));
     flood(&mut t, 16);

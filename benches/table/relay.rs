@@ -3,6 +3,7 @@
 use std::thread;
 use std::time::Duration;
 
+use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 use thintcp_tests::Site;
 
 use crate::bulk::{self, Meter};
@@ -180,38 +181,56 @@ pub fn far_player_rows() -> Vec<Row> {
 }
 
 /// The players are across a veth pair, and the download runs as fast as the daemon's own host takes it.
-/// The last row sends the download through another daemon, which shows how much of the
-/// delay is only the wait for a core.
+/// An endless local download keeps three threads busy. In the second row the daemon has a
+/// core to itself, which leaves only the delay that it causes, and not the scheduler's.
 pub fn neighbour_rows() -> Vec<Row> {
-    let [proxy, other] = [(); 2].map(|()| start(Kind::Thintcp("")));
+    let shared = neighbour_row(
+        "A player's p99 beside a download",
+        &start(Kind::Thintcp("")),
+    );
+    let cores = sched_getaffinity(None).unwrap();
+    let mut usable = (0..CpuSet::MAX_CPU).filter(|&core| cores.is_set(core));
+    let (mut own, mut others) = (CpuSet::new(), cores);
+    if let (Some(first), Some(_)) = (usable.next(), usable.next()) {
+        own.set(first);
+        others.unset(first);
+    } else {
+        return vec![shared];
+    }
+    // Processes and threads inherit the affinity of the thread that starts them.
+    sched_setaffinity(None, &own).unwrap();
+    let proxy = start(Kind::Thintcp(""));
+    sched_setaffinity(None, &others).unwrap();
+    let apart = neighbour_row("The same, with a core for the daemon", &proxy);
+    sched_setaffinity(None, &cores).unwrap();
+    vec![shared, apart]
+}
+
+fn neighbour_row(work: &str, proxy: &Proxy) -> Row {
     let mut players = Players::new(proxy.join_many(&proxy.site.players, 20));
     players.play(WARM_UP);
-    let [alone, beside, rate, elsewhere] = medians(9, |_| {
+    let [alone, beside, rate] = medians(11, |_| {
         let alone = quantile(players.play(SPAN), 0.99);
-        let mut during = |(server, client)| {
-            let download = thread::spawn(|| {
-                // Its two ends are not under test, and should not keep the players from a core.
-                rustix::process::nice(19).unwrap();
-                bulk::transfer(server, client, Meter::new(Duration::ZERO, SPAN))
-            });
-            (quantile(players.play(SPAN), 0.99), download.join().unwrap())
-        };
-        let (beside, rate) = during(proxy.join_locally());
-        [alone, beside, rate, during(other.join_locally()).0]
+        let (server, client) = proxy.join_locally();
+        let download = thread::spawn(|| {
+            // The download's two ends are not under test, and should not keep the players from a core.
+            rustix::process::nice(19).unwrap();
+            bulk::transfer(server, client, Meter::new(Duration::ZERO, SPAN))
+        });
+        [
+            alone,
+            quantile(players.play(SPAN), 0.99),
+            download.join().unwrap(),
+        ]
     });
-    let row = |work: &str, p99, target| Row::new(work, "µs", p99, ("alone", alone), target);
-    vec![
-        row(
-            &format!("A player's p99 beside a download of {rate:.1} Gbit/s"),
-            beside,
-            Target::ExcessAtMost(1000.0),
-        ),
-        row(
-            "The same, with the download through another daemon",
-            elsewhere,
-            Target::None,
-        ),
-    ]
+    let work = format!("{work}, at {rate:.1} Gbit/s");
+    Row::new(
+        work,
+        "µs",
+        beside,
+        ("alone", alone),
+        Target::ExcessAtMost(1000.0),
+    )
 }
 
 pub fn thread_rows() -> Vec<Row> {

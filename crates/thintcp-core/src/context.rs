@@ -19,6 +19,22 @@ pub(crate) struct Shared {
     pub(crate) observer: Option<Observer>,
 }
 
+impl Shared {
+    pub(crate) fn new(config: EndpointConfig, random: Random) -> Self {
+        Self {
+            memory: Memory {
+                used: 0,
+                limit: config.max_buffer_memory,
+            },
+            config,
+            random,
+            crowd: Crowd::default(),
+            stats: Stats::default(),
+            observer: None,
+        }
+    }
+}
+
 pub(crate) struct Context<'a> {
     pub(crate) now: Instant,
     pub(crate) id: ConnectionId,

@@ -25,8 +25,7 @@ use self::table::{Owner, Socket, Table};
 use self::timers::TimerQueue;
 use crate::conn::{Connection, Flow, Session};
 use crate::context::{Context, Observer, Shared};
-use crate::redundancy::Crowd;
-use crate::support::{Key, Memory, Random};
+use crate::support::{Key, Random};
 use crate::time::earliest;
 use crate::wire::{SeqNum, Timestamp};
 use crate::{
@@ -112,17 +111,7 @@ impl Endpoint {
             replies: VecDeque::new(),
             fragments: Defragmenter::default(),
             paths: PathCache::default(),
-            shared: Shared {
-                memory: Memory {
-                    used: 0,
-                    limit: config.max_buffer_memory,
-                },
-                config,
-                random,
-                crowd: Crowd::default(),
-                stats: Stats::default(),
-                observer: None,
-            },
+            shared: Shared::new(config, random),
         })
     }
 

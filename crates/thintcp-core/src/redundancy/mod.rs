@@ -11,6 +11,8 @@ mod guard;
 mod policy;
 mod rhythm;
 mod schedule;
+#[cfg(test)]
+mod tests;
 
 use core::ops::Range;
 

@@ -100,3 +100,30 @@ impl PathMtu {
         (self.strikes, self.suspect) = (0, u16::MAX);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_router_that_names_no_size_means_the_next_plateau() {
+        let mut mtu = PathMtu::new(1500, 576);
+        assert!(mtu.on_too_big(Instant::ZERO, 0));
+        assert_eq!(mtu.get(), 1280);
+    }
+
+    #[test]
+    fn a_black_hole_is_tried_again_ever_more_rarely() {
+        let (mut mtu, mut now) = (PathMtu::new(1500, 576), Instant::ZERO);
+        assert!(!mtu.on_delivery(now, 1500));
+        let waits = [(); 7].map(|()| {
+            while !mtu.on_loss(now, 1500) {}
+            let began = now;
+            while !mtu.on_delivery(now, 1280) {
+                now += Duration::from_secs(1);
+            }
+            (now - began).as_secs()
+        });
+        assert_eq!(waits, [30, 60, 120, 240, 480, 600, 600]);
+    }
+}

@@ -248,3 +248,27 @@ fn a_download_in_the_middle_of_play_gets_no_copies_and_the_next_message_does() {
     game.0.run_for(ms(60));
     assert_eq!(spent(game.play(1)), before + 300);
 }
+
+#[test]
+fn without_dsack_unanswered_repeats_keep_a_lossy_path_protected() {
+    for (loss, protected) in [(0.0, false), (0.05, true)] {
+        let mut game = Game::new();
+        let client = &mut game.0.client;
+        let settings = config(|config| config.dsack = false);
+        client
+            .endpoint
+            .configure(game.0.now, client.id.unwrap(), settings)
+            .unwrap();
+        game.0.server.faults.loss = loss;
+        assert_eq!(game.play(605).copies() > 0, protected);
+    }
+}
+
+#[test]
+fn bundles_stop_for_a_silent_peer_unless_they_are_all_that_was_asked_for() {
+    for (redundancy, first) in [(Redundancy::Adaptive, 101), (Redundancy::Rdb, 1)] {
+        let mut t = Script::established(config(|config| config.redundancy = redundancy));
+        t.write(100).drain_until(ms(300));
+        t.write(100).expect(data(first..201));
+    }
+}

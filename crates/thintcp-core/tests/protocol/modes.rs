@@ -5,7 +5,7 @@ use thintcp_core::{Config, Recovery};
 use crate::support::*;
 
 /// Ten segments have left at time zero, and it is now one round trip later.
-fn flight(recovery: Recovery, total: u64, change: impl FnOnce(&mut Config)) -> Script {
+pub fn flight(recovery: Recovery, total: u64, change: impl FnOnce(&mut Config)) -> Script {
     let mut t = Script::established(config(|config| {
         (config.recovery, config.congestion) = (recovery, "reno".parse().unwrap());
         change(config);
@@ -167,7 +167,7 @@ fn after_a_timeout_newreno_ignores_the_duplicates_that_it_caused() {
 }
 
 /// `count` writes of 100 bytes have left at time zero.
-fn thin(count: i64, change: impl FnOnce(&mut Config)) -> Script {
+pub fn thin(count: i64, change: impl FnOnce(&mut Config)) -> Script {
     let mut t = Script::established(config(|config| {
         config.recovery = Recovery::NewReno;
         change(config);

@@ -77,7 +77,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
                     drops += 1;
                 }
             }
-            now = now + ms(50);
+            now += ms(50);
         }
         let info = hosts[0].info(sender).unwrap();
         assert!(

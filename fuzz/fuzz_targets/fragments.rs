@@ -92,11 +92,11 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
             }
             _ => ping.honest_piece(id, start, size),
         };
-        now = now + secs(input.number(5) / 8);
+        now += secs(input.number(5) / 8);
         feed(now, &piece, lied);
     }
 
-    now = now + secs(30);
+    now += secs(30);
     let starts = (0..len).step_by(64).rev();
     let answers = starts.filter(|&start| feed(now, &ping.honest_piece(0, start, 64), false));
     assert_eq!(answers.collect::<Vec<_>>(), [0]);

@@ -82,7 +82,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let from = input.below(2) as usize;
         match input.below(4) {
             0 => stations[from].send(now, input.pick(&addresses)),
-            1 => now = now + secs(input.number(6)),
+            1 => now += secs(input.number(6)),
             _ => {
                 let frame = stations[from].sent.pop();
                 let mut frame = frame.unwrap_or_else(|| input.bytes(100).to_vec());

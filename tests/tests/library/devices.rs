@@ -237,7 +237,7 @@ fn packets_that_the_kernel_fragments_are_reassembled() {
 #[test]
 #[ignore = "needs root"]
 fn waiting_calls_fail_when_the_interface_is_deleted() {
-    let cases: [fn() -> (Stack, Host, Option<Host>, &'static str); 3] = [
+    let cases: [fn() -> _; 3] = [
         || {
             let host = Host::new();
             (start(&host, || tun().open().unwrap()), host, None, "thin0")

@@ -24,7 +24,7 @@ optional_settings! {
         loss: Share = "SHARE",
         /// Make the loss come in outages of this mean length, each connection's own
         burst: Time = "TIME",
-        /// Gilbert-Elliott loss: ENTER:LEAVE[:LOSS_WHEN_BAD[:LOSS_WHEN_GOOD]]
+        /// Gilbert-Elliott loss: `ENTER:LEAVE[:LOSS_WHEN_BAD[:LOSS_WHEN_GOOD]]`
         gilbert_elliott: GilbertElliott = "SHARES",
         /// Lose everything in these periods, such as 10s..12s
         outages: List<Period> = "PERIODS",

@@ -162,7 +162,7 @@ fn friendliness(results: &Results<'_>, finding: &mut Finding) {
     finding.doubt(
         "among 100 flows, CETEN_A starves stock TCP of over a quarter of its share",
         among_100 < 75.0,
-        "so many flows lose 15% of their packets, of which 1% is corruption. CETEN_A then \
-         keeps 53% of its window at a loss, where stock TCP keeps 50%",
+        "so many flows lose 15% of their packets, and corruption explains only one in 15 of \
+         those. CETEN_A then keeps 53% of its window at a loss, where stock TCP keeps 50%",
     );
 }

@@ -42,6 +42,11 @@ impl PathMtu {
         self.current
     }
 
+    /// A size that every path carries.
+    pub(crate) fn floor(&self) -> u16 {
+        self.floor
+    }
+
     /// Takes a router's report, where zero means unknown. Returns whether the MTU fell.
     pub(crate) fn on_too_big(&mut self, now: Instant, reported: u32) -> bool {
         let mtu = match reported {

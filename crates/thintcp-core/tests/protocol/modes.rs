@@ -237,3 +237,17 @@ fn a_live_connection_can_change_its_mode_and_controller() {
     t.inject(ack(1).sack(4001..5001)).expect(data(1..1001));
     assert_eq!((t.info().congestion, t.info().cwnd), ("scalable", 8750));
 }
+
+#[test]
+fn after_two_timeouts_the_filling_fits_any_path() {
+    let mut t = thin(0, |config| config.thin_fill = true);
+    for _ in 0..4 {
+        t.write(200).drain();
+    }
+    let sizes: Vec<_> = t
+        .drain_until(secs(2))
+        .iter()
+        .map(|(_, segment)| segment.len)
+        .collect();
+    assert_eq!(sizes, [800, 400, 400, 400, 400]);
+}

@@ -6,6 +6,7 @@ use core::ops::Range;
 
 use super::{Sender, view};
 use crate::context::Context;
+use crate::redundancy::Path;
 use crate::send::{Fate, Record, Transmission};
 use crate::time::Span;
 use crate::{Recovery, SendKind, Trace};
@@ -140,10 +141,20 @@ impl Sender {
             self.pace(cx, len)?;
         }
         // After two timeouts in a row, the filling itself may be what does not get through.
-        let indices = match self.timer.expiries() < 2 || cx.config.thin_fill {
-            true => self.copier.fill(cx, view!(self), index),
-            false => index..index + 1,
+        let mss = match self.timer.expiries() {
+            0 | 1 => self.mss(),
+            _ => self
+                .mss()
+                .min((self.mtu.floor() - self.framing.headers).into()),
         };
+        let indices = self.copier.fill(
+            cx,
+            &Path {
+                mss,
+                ..*view!(self)
+            },
+            index,
+        );
         if index == 0
             && self.recovery.in_fast_recovery()
             && self.recovery.mode() != Recovery::NewReno

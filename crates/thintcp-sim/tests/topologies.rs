@@ -1,6 +1,6 @@
 //! Whatever the network, its faults and the settings, everything arrives, and a seed replays.
 //!
-//! The simulator checks each byte that it delivers. `SEEDS=0..100000` runs other seeds.
+//! The simulator checks each byte that it delivers. `THINTCP_SEEDS=0..100000` runs other seeds.
 
 use std::fmt::Write;
 use std::panic::catch_unwind;
@@ -188,8 +188,10 @@ impl Draw {
 
 #[test]
 fn everything_arrives() {
-    let seeds = std::env::var("SEEDS").unwrap_or_else(|_| "0..100".into());
-    let (first, end) = seeds.split_once("..").expect("SEEDS is FIRST..END");
+    let seeds = std::env::var("THINTCP_SEEDS").unwrap_or_else(|_| "0..100".into());
+    let (first, end) = seeds
+        .split_once("..")
+        .expect("THINTCP_SEEDS must be START..END");
     let fails = |&seed: &u32| catch_unwind(|| Draw::scenario(seed).check(seed % 8 == 0)).is_err();
     let failed: Vec<_> = (first.parse().unwrap()..end.parse().unwrap())
         .filter(fails)

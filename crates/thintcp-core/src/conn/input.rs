@@ -198,12 +198,13 @@ impl Connection {
         };
         let advanced = ack > self.sender.flight.acked();
         self.sender.on_ack(cx, &feedback);
+        // Sending makes room too, and goes on while a hole holds the cumulative ACK back.
+        self.offer_room(cx);
         if !advanced {
             return;
         }
         self.soft_failure = None;
         self.timers.on_progress(cx);
-        self.offer_room(cx);
         if self.sender.queue.is_finished() && self.sender.is_drained() {
             self.news.finished = true;
             match self.state {

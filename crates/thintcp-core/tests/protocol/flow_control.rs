@@ -141,6 +141,20 @@ fn a_full_send_buffer_blocks_until_there_is_real_room() {
 }
 
 #[test]
+fn a_writer_is_woken_while_a_hole_holds_the_cumulative_ack_back() {
+    let config = config(|config| config.initial_window = 100);
+    let mut t = Script::listening(config).open(syn().mss(1000).sack_permitted(true).scale(7));
+    let id = t.endpoint.connections().next().unwrap();
+    let taken = t.endpoint.write(t.now(), id, &bytes(0..300_000));
+    assert_eq!(taken, Ok(256 << 10));
+    t.drain();
+    assert_eq!(
+        t.inject(ack(1).sack(1001..2001)).events(),
+        [Event::Writable(id)]
+    );
+}
+
+#[test]
 fn tiny_writes_merge_once_too_many_packets_are_in_flight() {
     let mut t = established();
     let packets: usize = (0..1000).map(|_| t.write(1).drain().len()).sum();

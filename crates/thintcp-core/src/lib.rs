@@ -10,6 +10,8 @@
 
 extern crate alloc;
 
+#[doc(hidden)]
+pub mod cache;
 pub mod cc;
 mod choices;
 mod config;

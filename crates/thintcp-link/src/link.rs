@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use fastrand::Rng;
+use thintcp_core::cache::prefetch;
 use thintcp_core::{Instant, router};
 
 use crate::loss::{LossProcess, chance};
@@ -11,6 +12,9 @@ use crate::queue::Backlog;
 use crate::stats::Ledger;
 use crate::summary::carries_data;
 use crate::{ConfigError, DropCause, Dropped, LinkConfig, LinkStats, Summary};
+
+/// The bytes that hold the IP and TCP headers of nearly any packet.
+const HEADERS: usize = 80;
 
 /// One direction of a link. Times given to it must not go backwards.
 #[derive(Debug)]
@@ -82,6 +86,21 @@ impl Link {
         }
         self.ledger.stats.delivered += 1;
         self.travelling.pop_front().map(|(_, packet)| packet)
+    }
+
+    /// The packet under way that has `ahead` others before it.
+    ///
+    /// This also starts to load the headers of those behind it into the processor's cache, so
+    /// that a caller who looks ahead at each arrival does not wait for memory.
+    pub fn look_ahead(&self, ahead: usize) -> Option<&[u8]> {
+        let behind = |places| self.travelling.get(ahead.saturating_add(places));
+        if let Some(entry) = behind(6) {
+            prefetch(entry);
+        }
+        if let Some((_, packet)) = behind(2) {
+            prefetch(&packet[..packet.len().min(HEADERS)]);
+        }
+        behind(0).map(|(_, packet)| &packet[..])
     }
 
     /// When to call [`receive`](Self::receive) next. It may be early, but is

@@ -252,6 +252,11 @@ impl Connection {
         self.stream.discard(memory);
     }
 
+    pub(crate) fn prefetch(&self) {
+        self.stream.prefetch(self.sender.mss());
+        self.sender.prefetch();
+    }
+
     pub(crate) fn metrics(&self, counters: &Counters) -> Option<PathMetrics> {
         self.sender
             .metrics(counters)

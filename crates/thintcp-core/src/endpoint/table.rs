@@ -1,7 +1,7 @@
 //! The connection table: by id, and by addresses.
 
 use alloc::boxed::Box;
-use alloc::sync::Arc;
+use alloc::sync::{Arc, Weak};
 use core::ops::{Index, IndexMut};
 
 use hashbrown::HashTable;
@@ -51,6 +51,8 @@ pub(super) struct Table {
     generation: u32,
     active: usize,
     default_config: Arc<Config>,
+    /// Callers tend to give many connections the same settings, which can then share a copy.
+    latest_config: Weak<Config>,
 }
 
 /// Spreads a 32-bit hash over the 64 bits that the table looks at.
@@ -68,6 +70,7 @@ impl Table {
             generation: 0,
             active: 0,
             default_config: Arc::new(default_config),
+            latest_config: Weak::new(),
         }
     }
 
@@ -76,11 +79,21 @@ impl Table {
     }
 
     /// A checked `config`, or else the default that all such connections share.
-    pub(super) fn config_or_default(&self, config: Option<Config>) -> Result<Arc<Config>, Error> {
-        match config {
-            Some(config) => Ok(config.validate().map(|()| Arc::new(config))?),
-            None => Ok(self.default_config.clone()),
-        }
+    pub(super) fn config_or_default(
+        &mut self,
+        config: Option<Config>,
+    ) -> Result<Arc<Config>, Error> {
+        let Some(config) = config else {
+            return Ok(self.default_config.clone());
+        };
+        config.validate()?;
+        let same = self
+            .latest_config
+            .upgrade()
+            .filter(|latest| **latest == config);
+        let shared = same.unwrap_or_else(|| Arc::new(config));
+        self.latest_config = Arc::downgrade(&shared);
+        Ok(shared)
     }
 
     pub(super) fn len(&self) -> usize {
@@ -96,9 +109,13 @@ impl Table {
         self.sockets.iter().map(|(_, socket)| &**socket)
     }
 
+    pub(super) fn get(&self, slot: usize) -> Option<&Socket> {
+        self.sockets.get(slot).map(|socket| &**socket)
+    }
+
     /// The socket that the application holds by `id`.
     pub(super) fn held(&self, id: ConnectionId) -> Result<&Socket, Error> {
-        match self.sockets.get(id.index()) {
+        match self.get(id.index()) {
             Some(socket) if socket.id == id && socket.owner == Owner::Application => Ok(socket),
             _ => Err(Error::Closed),
         }
@@ -111,8 +128,7 @@ impl Table {
     #[inline(always)]
     pub(super) fn find(&mut self, flow: Flow) -> Option<usize> {
         let is_for = |slot: usize| {
-            self.sockets
-                .get(slot)
+            self.get(slot)
                 .is_some_and(|socket| *socket.conn.flow() == flow)
         };
         if !is_for(self.last_hit) {

@@ -132,6 +132,7 @@ impl Undo {
 
     pub(super) fn classify(&mut self, block: Range<u64>, echoed_tick: Option<u64>) -> Dsack {
         self.peer_reports = true;
+        // The search below would agree, but would allocate the history of each bundling stream.
         if self.history.is_empty() && block.start < self.copied_to {
             return Dsack::Copy;
         }

@@ -4,6 +4,7 @@ use alloc::collections::VecDeque;
 use core::ops::Range;
 
 use crate::Instant;
+use crate::cache::prefetch_ends;
 use crate::estimate::Progress;
 use crate::support::RangeSet;
 
@@ -253,6 +254,12 @@ impl Flight {
                 self.lost.remove(record.range());
             }
         }
+    }
+
+    pub(crate) fn prefetch(&self) {
+        prefetch_ends(&self.records);
+        self.sacked.prefetch();
+        self.lost.prefetch();
     }
 
     /// Gives back memory that the scoreboard is not using.

@@ -237,6 +237,24 @@ fn initial_sequence_numbers_follow_a_clock_and_a_secret() {
 }
 
 #[test]
+fn connections_with_equal_settings_share_them_but_change_alone() {
+    let mut t = Script::established(plain());
+    let settings = config(|config| config.ttl = 9);
+    let (now, remote) = (t.now(), "192.0.2.99:80".parse().unwrap());
+    let [a, b] = [(); 2].map(|()| {
+        let settings = Some(settings.clone());
+        t.endpoint.connect(now, None, remote, settings).unwrap()
+    });
+    let held = |id| t.endpoint.connection_config(id).unwrap();
+    assert!(std::ptr::eq(held(a), held(b)));
+    t.endpoint
+        .configure(now, a, config(|config| config.ttl = 7))
+        .unwrap();
+    let ttls = [a, b].map(|id| t.endpoint.connection_config(id).unwrap().ttl);
+    assert_eq!(ttls, [7, 9]);
+}
+
+#[test]
 fn bad_addresses_and_stale_ids_are_errors() {
     let mut t = Script::established(plain());
     let (now, id) = (t.now(), t.id.unwrap());

@@ -325,6 +325,19 @@ impl Sender {
         });
     }
 
+    /// Starts to load what the next ACK or write would touch.
+    pub(super) fn prefetch(&self) {
+        if self.queue.written() == 0 {
+            return;
+        }
+        self.flight.prefetch();
+        self.recovery.prefetch();
+        self.governor.prefetch();
+        // An ACK usually makes room for two segments.
+        self.queue.prefetch(self.flight.sent(), 2 * self.mss());
+        self.log.prefetch();
+    }
+
     /// Gives back memory that has not been needed lately.
     pub(super) fn trim(&mut self, memory: &mut Memory) {
         self.queue.ring_mut().trim(memory);

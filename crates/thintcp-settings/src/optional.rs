@@ -36,6 +36,9 @@ macro_rules! optional_settings {
         }
 
         impl $name {
+            /// The keys, as a file has them.
+            pub const KEYS: &[&str] = &[$(stringify!($field),)+ $(stringify!($switch),)+];
+
             fn merge_fields(&self, stronger: &Self) -> Self {
                 Self {
                     $($field: stronger.$field.as_ref().or(self.$field.as_ref()).cloned(),)+

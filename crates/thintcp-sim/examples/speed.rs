@@ -5,32 +5,56 @@ use std::time::Instant;
 use thintcp_settings::{FileError, Source};
 use thintcp_sim::Study;
 
-/// About as many packets for each number of flows.
-fn scenarios(flows: u32) -> [(&'static str, String); 2] {
-    let (seconds, queue) = (20_000 / flows, 5 * flows);
-    let thin = format!(
-        "duration = '{seconds}s'
-        path = {{ rtt = '130ms', loss = '5%' }}
+const FLOWS: [u32; 3] = [10, 100, 1000];
+/// The sizes take turns, so that a machine whose speed drifts treats them alike.
+const ROUNDS: usize = 7;
+
+fn thin(flows: u32) -> String {
+    format!(
+        "path = {{ rtt = '130ms', loss = '5%' }}
         flow = [{{ profile = 'bzflag', count = {flows}, tcp.redundancy = 'rdb' }}]"
-    );
-    let bulk = format!(
-        "duration = '{seconds}s'
-        path = {{ rtt = '50ms', rate = '{flows}Mbit', queue = {queue} }}
-        flow = [{{ transfer = 'endless', count = {flows}, tcp.send_buffer = '64kB' }}]"
-    );
-    [("thin", thin), ("bulk", bulk)]
+    )
+}
+
+fn bulk(flows: u32) -> String {
+    format!(
+        "path = {{ rtt = '50ms', rate = '{flows}Mbit', queue = {} }}
+        flow = [{{ transfer = 'endless', count = {flows} }}]",
+        5 * flows
+    )
+}
+
+/// One combination and one seed keep the study on one thread.
+fn study(scenario: fn(u32) -> String, flows: u32) -> Result<Study, FileError> {
+    // About as many packets for each number of flows.
+    let text = format!("duration = '{}s'\n{}", 20_000 / flows, scenario(flows));
+    Study::parse(&Source::new("speed", text))
+}
+
+fn packets_per_second(study: &Study) -> f64 {
+    let start = Instant::now();
+    let packets = study.run().runs[0].simulated_packets;
+    packets as f64 / start.elapsed().as_secs_f64()
+}
+
+fn summary(mut values: [f64; ROUNDS], digits: usize) -> String {
+    values.sort_by(f64::total_cmp);
+    let [least, median, most] = [0, ROUNDS / 2, ROUNDS - 1].map(|rank| values[rank]);
+    format!("{median:.digits$} ({least:.digits$} to {most:.digits$})")
 }
 
 fn main() -> Result<(), FileError> {
-    for flows in [10, 100, 1000] {
-        for (kind, text) in scenarios(flows) {
-            // One combination and one seed keep the study on one thread.
-            let study = Study::parse(&Source::new(kind, text))?;
-            let start = Instant::now();
-            let packets = study.run().runs[0].simulated_packets;
-            let speed = packets as f64 / start.elapsed().as_secs_f64();
-            println!("{flows:>5} {kind} flows: {speed:>8.0} packets/s");
+    println!("The median of {ROUNDS} rounds, and their range");
+    for (kind, scenario) in [("thin", thin as fn(u32) -> String), ("bulk", bulk)] {
+        let [few, some, many] = FLOWS.map(|flows| study(scenario, flows));
+        let studies = [few?, some?, many?];
+        let rounds = [(); ROUNDS].map(|()| studies.each_ref().map(packets_per_second));
+        for (size, flows) in FLOWS.iter().enumerate() {
+            let speeds = summary(rounds.map(|round| round[size]), 0);
+            println!("{kind}, {flows:>4} flows: {speeds} packets/s");
         }
+        let slowdown = summary(rounds.map(|[few, _, many]| few / many), 2);
+        println!("{kind}, slowdown:   {slowdown}");
     }
     Ok(())
 }

@@ -143,6 +143,53 @@ fn a_timed_transfer_stops_and_ends_the_run() {
     assert!(run.simulated_packets < 4000);
 }
 
+#[test]
+fn thousands_of_transfers_each_get_their_window() {
+    // Full send buffers would exhaust the host's memory, and starve those that start last.
+    let run = run("
+        duration = '3s'
+        path = { rtt = '100ms', rate = '100Gbit' }
+        flow = [
+            { name = 'early', transfer = 'endless', count = 4200, spread = '100ms', to = 'far', tcp.initial_window = 1 },
+            { name = 'late', transfer = '100kB', start = '1.7s', spread = 0 },
+        ]
+        link = [{ between = ['client', 'far'], rtt = '900ms' }]");
+    // The handshake, and then windows of 10, 20 and 40 segments.
+    assert_near(
+        run.flow("late").unwrap().get("completion_ms.max"),
+        400.0,
+        0.01,
+    );
+}
+
+#[test]
+fn a_crowd_is_simulated_like_a_few() {
+    let run = run("
+        warm_up = '2s'
+        duration = '1s'
+        link = [{ between = ['server', 'router'] }, { between = ['router', 'client'], delay = '30ms' }]
+        flow = [{ profile = 'tick20', reply = '40B every 100ms', count = 500 }]");
+    assert_eq!(run.all.latency_ms.unwrap().count, 500 * 20);
+    assert_near(run.all.get("latency_ms.max"), 30.0, 0.001);
+    assert_near(run.all.get("reply_latency_ms.max"), 30.0, 0.001);
+}
+
+#[test]
+fn a_flow_may_have_the_name_of_a_key() {
+    let run = run("
+        path.rtt = '100ms'
+        flow = [{ name = 'transfer' }, { name = 'tcp' }]
+        [sweep]
+        flow.transfer = ['2kB']
+        flow.tcp.initial_window = [1]
+        flow.tcp.count = [3]");
+    for (name, count) in [("transfer", 1), ("tcp", 3)] {
+        let completion = run.flow(name).unwrap().completion_ms.unwrap();
+        assert_eq!(completion.count, count);
+        assert_near(Some(completion.max), 300.0, 0.01);
+    }
+}
+
 const LOSSY: &str = "
     name = '<script>'
     duration = '5s'

@@ -53,6 +53,11 @@ impl Messages {
 }
 
 impl Traffic {
+    /// Whether the sender writes as fast as TCP allows.
+    pub(crate) fn is_bulk(&self) -> bool {
+        matches!(self, Self::Transfer(_) | Self::Exchanges { .. })
+    }
+
     /// Load that does not keep a run going once its transfers have finished.
     pub(crate) fn is_background(&self) -> bool {
         matches!(self, Self::Exchanges { .. } | Self::Datagrams { .. })

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::mem;
 use std::ops::Range;
 
+use thintcp_settings::TcpSettings;
 use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 
@@ -75,6 +76,18 @@ fn select(items: &[Value<'_>], selector: &str) -> Option<usize> {
     items.iter().position(named).or_else(numbered)
 }
 
+/// Whether `key` is a setting of every flow, even if one of them has it for a name.
+fn is_setting(key: &str, rest: &[Key<'_>], value: &Value<'_>) -> bool {
+    match rest {
+        [] => !value.get_ref().is_table(),
+        [last] => {
+            ["tcp", "receiver"].contains(&key)
+                && TcpSettings::KEYS.contains(&last.get_ref().as_ref())
+        }
+        _ => false,
+    }
+}
+
 /// Puts `value` at `path` below `target`, making tables on the way. Where the
 /// path crosses a list and selects none of its tables, it applies to all.
 pub(super) fn set<'a>(target: &mut Value<'a>, path: &[Key<'a>], value: &Value<'a>) {
@@ -83,10 +96,12 @@ pub(super) fn set<'a>(target: &mut Value<'a>, path: &[Key<'a>], value: &Value<'a
         return;
     };
     match target.get_mut() {
-        DeValue::Array(items) => match select(items, key.get_ref()) {
-            Some(index) => set(&mut items.as_mut()[index], rest, value),
-            None => items.iter_mut().for_each(|item| set(item, path, value)),
-        },
+        DeValue::Array(items) => {
+            match select(items, key.get_ref()).filter(|_| !is_setting(key.get_ref(), rest, value)) {
+                Some(index) => set(&mut items.as_mut()[index], rest, value),
+                None => items.iter_mut().for_each(|item| set(item, path, value)),
+            }
+        }
         DeValue::Table(table) => {
             let empty = Spanned::new(key.span(), DeValue::Table(DeTable::new()));
             set(table.entry(key.clone()).or_insert(empty), rest, value);

@@ -164,6 +164,9 @@ impl<'a> World<'a> {
         let traffic = &self.group(index).traffic;
         let flow = &mut self.flows[index];
         let (stream, seed) = (flow.connection.stream(side), flow.seeds[side as usize]);
+        if side == Side::Sender && traffic.is_bulk() {
+            stream.keep_ahead(self.scenario.endpoint.mtu.into());
+        }
         match (traffic, side) {
             _ if flow.finished.is_some() => {}
             (Traffic::Messages { messages, .. }, Side::Sender) => {

@@ -51,14 +51,22 @@ impl Connection {
         self.ids[side as usize]
     }
 
+    /// Starts to load what a packet or a write at one end would touch.
+    pub(super) fn prefetch(&self, side: Side) {
+        if side == Side::Sender {
+            self.segments.prefetch();
+        }
+        self.streams.iter().for_each(Stream::prefetch);
+    }
+
     /// What the sender has done since the last call.
     pub(super) fn take_counts(&mut self, sender: &Info) -> SenderCounts {
         let before = std::mem::replace(&mut self.counted, SenderCounts::from(&sender.counters));
         self.counted.since(&before)
     }
 
-    pub(super) fn owes(&mut self, end: Instant) -> bool {
-        self.segments.owes(end) || self.streams.iter_mut().any(|stream| stream.owes(end))
+    pub(super) fn owes(&self, end: Instant) -> bool {
+        self.segments.owes(end) || self.streams.iter().any(|stream| stream.owes(end))
     }
 
     pub(super) fn abandon(&mut self, now: Instant, measured: &Range<Instant>, tally: &mut Tally) {

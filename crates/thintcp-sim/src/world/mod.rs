@@ -6,8 +6,10 @@ mod applications;
 mod datagram;
 mod flow;
 mod host;
+mod lookahead;
 mod network;
 mod segments;
+mod spares;
 mod stream;
 
 use std::collections::VecDeque;
@@ -22,7 +24,9 @@ use self::address::Address;
 use self::agenda::{Agenda, Event};
 use self::flow::{Flow, Side};
 use self::host::{Host, Observed};
+use self::lookahead::{Loading, outgrows_cache};
 use self::network::Wire;
+use self::spares::Spares;
 use crate::report::{Outcome, Tally};
 use crate::scenario::{Node, Scenario, Traffic};
 
@@ -87,6 +91,8 @@ pub(crate) struct World<'a> {
     tallies: Vec<Tally>,
     /// Hosts that have been touched, and may have something to send.
     touched: VecDeque<Node>,
+    loading: Loading,
+    spares: Spares,
     packets: u64,
     buffer: Vec<u8>,
     observed: Observed,
@@ -120,6 +126,8 @@ impl<'a> World<'a> {
             unfinished: 0,
             tallies: vec![Tally::default(); scenario.groups.len()],
             touched: VecDeque::new(),
+            loading: Loading::default(),
+            spares: Spares::default(),
             packets: 0,
             buffer: vec![0; scenario.endpoint.mtu.into()],
             observed: Observed::new(),
@@ -170,10 +178,14 @@ impl<'a> World<'a> {
     /// Runs to the end, and now and then tells `progress` the share that is done.
     pub(crate) fn run(mut self, mut progress: impl FnMut(f64)) -> Outcome {
         let length = self.measured.end - Instant::ZERO;
+        let looks_ahead = outgrows_cache(self.scenario);
         while self.phase != Phase::Over
             && let Some((now, event)) = self.agenda.pop()
         {
             self.now = now;
+            if looks_ahead {
+                self.look_beyond(event);
+            }
             match event {
                 Event::Hop(hop) => self.poll_wire(hop),
                 Event::Host(node) => self.wake_host(node),
@@ -222,8 +234,7 @@ impl<'a> World<'a> {
 
     fn check_drained(&mut self) {
         let end = self.measured.end;
-        if self.now - end < MAX_DRAIN && self.flows.iter_mut().any(|flow| flow.connection.owes(end))
-        {
+        if self.now - end < MAX_DRAIN && self.flows.iter().any(|flow| flow.connection.owes(end)) {
             self.agenda.add(self.now + DRAIN_STEP, Event::CheckDrained);
         } else {
             self.phase = Phase::Over;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use fastrand::Rng;
-use thintcp_core::{Checksum, Instant, Trace};
+use thintcp_core::{Checksum, Instant};
 use thintcp_link::{Dropped, Link, LinkConfig, LinkStats, Summary};
 
 use super::address::Address;
@@ -18,7 +18,7 @@ const SHORTEST_SLEEP: Duration = Duration::from_micros(1);
 
 /// One direction of a link, with its measurements.
 pub(super) struct Wire {
-    link: Link,
+    pub(super) link: Link,
     alarm: Alarm,
     /// The link's counters when the measured time began.
     baseline: Option<LinkStats>,
@@ -114,7 +114,8 @@ impl World<'_> {
             else {
                 break;
             };
-            self.originate(node, self.buffer[..transmit.len].to_vec());
+            let packet = self.spares.copy_of(&self.buffer[..transmit.len]);
+            self.originate(node, packet);
         }
         let host = &mut self.hosts[node];
         let deadline = host.endpoint.next_deadline();
@@ -141,11 +142,8 @@ impl World<'_> {
                     &self.measured,
                     &mut self.tallies[flow.group],
                 );
-                if matches!(observed, Trace::Acked { .. }) {
-                    flow.connection
-                        .stream(Side::Sender)
-                        .top_up(self.now, &mut host.endpoint, id);
-                }
+                let stream = flow.connection.stream(Side::Sender);
+                stream.top_up(self.now, &observed, &mut host.endpoint, id);
                 if let Some(trace) = flow
                     .trace
                     .as_mut()
@@ -201,7 +199,8 @@ impl World<'_> {
         };
         let destination = Address::from_ip(summary.destination.ip());
         let Some(hop) = self.routes[destination.node][node] else {
-            return self.arrive(destination, &summary, &packet);
+            self.arrive(destination, &summary, &packet);
+            return self.spares.keep(packet);
         };
         if let Some(trace) = destination
             .flow

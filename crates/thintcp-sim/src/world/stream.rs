@@ -1,11 +1,12 @@
 //! One direction of a connection, as the two applications see it.
 
 use std::collections::VecDeque;
-use std::iter::Peekable;
+use std::mem;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use thintcp_core::{ConnectionId, Endpoint, Instant};
+use thintcp_core::cache::{prefetch, prefetch_ends};
+use thintcp_core::{ConnectionId, Endpoint, Instant, Trace};
 
 use super::agenda::Alarm;
 use crate::latency::Latencies;
@@ -27,7 +28,8 @@ fn payload(position: u64, len: u64) -> &'static [u8] {
 /// The writes to come, counted from `origin`.
 struct Schedule {
     origin: Instant,
-    writes: Peekable<Box<dyn Iterator<Item = Write>>>,
+    next: Option<Write>,
+    rest: Box<dyn Iterator<Item = Write>>,
 }
 
 /// Like a blocking writer, it begins no message until TCP has taken the last.
@@ -39,17 +41,27 @@ pub(super) struct Stream {
     offered: u64,
     written: u64,
     delivered: u64,
+    /// How far a transfer may be written for now; see [`Self::keep_ahead`].
+    horizon: Option<u64>,
     /// The end and the due time of each message under way.
     messages: VecDeque<(u64, Instant)>,
     pub(super) alarm: Alarm,
 }
 
 impl Stream {
-    pub(super) fn follow(&mut self, origin: Instant, writes: Box<dyn Iterator<Item = Write>>) {
+    pub(super) fn follow(&mut self, origin: Instant, mut writes: Box<dyn Iterator<Item = Write>>) {
         self.schedule = Some(Schedule {
             origin,
-            writes: writes.peekable(),
+            next: writes.next(),
+            rest: writes,
         });
+    }
+
+    pub(super) fn prefetch(&self) {
+        if let Some(schedule) = &self.schedule {
+            prefetch(&*schedule.rest);
+            prefetch_ends(&self.messages);
+        }
     }
 
     pub(super) fn stop(&mut self) {
@@ -66,15 +78,16 @@ impl Stream {
     }
 
     /// When the next message is due.
-    pub(super) fn next_due(&mut self) -> Option<Instant> {
-        let schedule = self.schedule.as_mut()?;
-        Some(schedule.origin + schedule.writes.peek()?.at)
+    pub(super) fn next_due(&self) -> Option<Instant> {
+        let schedule = self.schedule.as_ref()?;
+        Some(schedule.origin + schedule.next?.at)
     }
 
     /// Begins the next message if it is due by `now`, and returns its due time.
     pub(super) fn begin_message(&mut self, now: Instant) -> Option<Instant> {
         let due = self.next_due().filter(|&due| due <= now)?;
-        let size = self.schedule.as_mut()?.writes.next()?.size;
+        let schedule = self.schedule.as_mut()?;
+        let size = mem::replace(&mut schedule.next, schedule.rest.next())?.size;
         self.offer(size as u64);
         self.messages.push_back((self.offered, due));
         Some(due)
@@ -87,23 +100,44 @@ impl Stream {
         endpoint: &mut Endpoint,
         id: ConnectionId,
     ) -> bool {
-        while self.written < self.offered {
-            let bytes = payload(self.written, self.offered - self.written);
+        let end = self.offered.min(self.horizon.unwrap_or(u64::MAX));
+        while self.written < end {
+            let bytes = payload(self.written, end - self.written);
             let taken = endpoint.write(now, id, bytes).unwrap_or(0);
             self.written += taken as u64;
             if taken < bytes.len() {
                 return false;
             }
         }
-        true
+        self.written == self.offered
     }
 
-    /// Keeps a transfer's send buffer full. Waiting until TCP reports room would
-    /// send a burst each time, which is the application's doing and not TCP's.
-    pub(super) fn top_up(&mut self, now: Instant, endpoint: &mut Endpoint, id: ConnectionId) {
-        if self.schedule.is_none() {
-            self.flush(now, endpoint, id);
+    /// Writes a transfer only `lead` bytes ahead of what TCP has sent. If that is more than a
+    /// segment, TCP acts as with a full send buffer, and only the flight takes memory.
+    pub(super) fn keep_ahead(&mut self, lead: u64) {
+        self.horizon = Some(lead);
+    }
+
+    /// Feeds a transfer after each packet and ACK. Waiting until TCP reports room
+    /// would send a burst each time, which is the application's doing and not TCP's.
+    pub(super) fn top_up(
+        &mut self,
+        now: Instant,
+        trace: &Trace,
+        endpoint: &mut Endpoint,
+        id: ConnectionId,
+    ) {
+        let Some(horizon) = &mut self.horizon else {
+            return;
+        };
+        match trace {
+            Trace::Sent {
+                range, new_from, ..
+            } => *horizon += range.end - new_from,
+            Trace::Acked { .. } => {}
+            _ => return,
         }
+        self.flush(now, endpoint, id);
     }
 
     /// Reads all that has arrived at the far end, and returns how much.
@@ -148,7 +182,7 @@ impl Stream {
     }
 
     /// Whether a message that was due before `end` has yet to arrive.
-    pub(super) fn owes(&mut self, end: Instant) -> bool {
+    pub(super) fn owes(&self, end: Instant) -> bool {
         let oldest = self.messages.front().map(|&(_, due)| due);
         oldest
             .or_else(|| self.next_due())

@@ -48,6 +48,35 @@ fn flags_alone_give_one_run_for_each_setting() {
 }
 
 #[test]
+fn each_scenario_flag_works_without_a_file() {
+    thintcp("sim --players 1 --profile tick20 --repeats 1 --duration 2s --pcap flag.pcap").unwrap();
+    for (flags, path, expected) in [
+        ("--profile skype", "/payload_bytes_per_packet", 236),
+        ("--size 77B", "/payload_bytes_per_packet", 77),
+        ("--gap 1s --players 3", "/latency_ms/count", 3 * 4),
+        ("--reply tick20 --delay 7ms", "/reply_latency_ms/p50", 7),
+        ("--transfer 1kB --players 3", "/completion_ms/count", 3),
+        ("--transfer 1kB", "/completion_ms/p50", 200),
+        ("--capture flag.pcap", "/payload_bytes_per_packet", 120),
+        (
+            "--warm-up 2s --seed 9 --profile tick20",
+            "/latency_ms/count",
+            20 * 80,
+        ),
+        (
+            "--transfer 1kB --set path.forward.drop=2 --recovery sack",
+            "/timeouts",
+            1,
+        ),
+    ] {
+        let line = format!("sim {flags} --duration 4s --repeats 1 --redundancy off --json");
+        let report: Value = serde_json::from_str(&thintcp(&line).unwrap()).unwrap();
+        let figure = report["runs"][0].pointer(path).and_then(Value::as_f64);
+        assert_eq!(figure.map(f64::round), Some(expected.into()), "{flags}");
+    }
+}
+
+#[test]
 fn a_built_in_scenario_runs_as_a_file_and_writes_each_output() {
     fs::write(
         scratch("alone.toml"),

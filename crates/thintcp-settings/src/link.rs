@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::str::FromStr;
 use std::time::Duration;
 
-use thintcp_link::{Discipline, LinkConfig, Loss, Queue};
+use thintcp_link::{ConfigError, Discipline, LinkConfig, Loss, Queue};
 
 use crate::optional::{copy_present, narrow, optional_settings};
 use crate::{Count, List, Rate, Share, Size, Time, ValueError, choose, deserialize_from_str};
@@ -97,8 +97,23 @@ impl LinkSettings {
         config.mtu = self.mtu.map(|mtu| narrow("mtu", mtu)).transpose()?;
         config.loss = self.loss_model()?;
         config.queue = self.queue_config();
-        config.validate().map_err(ValueError::refused)?;
+        config.validate().map_err(|error| self.explain(error))?;
         Ok(config)
+    }
+
+    /// Names the queue's settings by their keys.
+    fn explain(&self, error: ConfigError) -> ValueError {
+        match error.setting {
+            "interval" => ValueError::new("codel_interval is zero", "use a time such as 100ms"),
+            "thresholds" => ValueError::new(
+                format!(
+                    "{} is out of range",
+                    self.red_max.map_or("red_min", |_| "red_max")
+                ),
+                "keep red_min below red_max, and that within the queue",
+            ),
+            _ => ValueError::refused(error),
+        }
     }
 
     fn loss_model(&self) -> Result<Loss, ValueError> {
@@ -271,6 +286,7 @@ mod tests {
                 "outages = ['1s..2s']",
                 Loss::Outages(vec![ms(1000)..ms(2000)]),
             ),
+            ("drop = '3, 5'", Loss::Scripted(vec![3, 5])),
             ("loss = 0\ndrop = [3, 5]", Loss::Scripted(vec![3, 5])),
         ];
         for (text, loss) in cases {

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::marker::PhantomData;
 use std::str::FromStr;
 
-use serde::de::{self, Deserializer, Visitor};
+use serde::de::{self, Deserialize, Deserializer, Visitor};
 
 /// A value cannot be understood. It prints as `problem; remedy`.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -74,9 +74,8 @@ impl FromStr for Switch {
     }
 }
 
-/// Several values: an array in a file, and separated by commas in a flag.
-#[derive(Debug, Clone, PartialEq, Eq, serde::Deserialize)]
-#[serde(transparent)]
+/// Several values: an array, or text with commas between them.
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct List<T>(pub Vec<T>);
 
 impl<T: FromStr> FromStr for List<T> {
@@ -87,6 +86,30 @@ impl<T: FromStr> FromStr for List<T> {
             .map(|item| item.trim().parse())
             .collect::<Result<_, _>>()
             .map(Self)
+    }
+}
+
+impl<'de, T: Deserialize<'de> + FromStr<Err: Display>> Deserialize<'de> for List<T> {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        input.deserialize_any(AsList(PhantomData))
+    }
+}
+
+struct AsList<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de> + FromStr<Err: Display>> Visitor<'de> for AsList<T> {
+    type Value = List<T>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a sequence")
+    }
+
+    fn visit_seq<A: de::SeqAccess<'de>>(self, items: A) -> Result<List<T>, A::Error> {
+        Vec::deserialize(de::value::SeqAccessDeserializer::new(items)).map(List)
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<List<T>, E> {
+        AsText(PhantomData).visit_str(text)
     }
 }
 

@@ -28,6 +28,10 @@ fn errors_name_the_line_and_the_remedy() {
     let cases = [
         ("cuont = 3", 6, "write \"count\""),
         ("gap = 50", 6, "\"50ms\" or \"50s\""),
+        ("gap = 0", 6, "10us or more"),
+        ("size = 0", 6, "from 1B"),
+        ("[path.forward]\nred_min = 900", 7, "below red_max"),
+        ("[path.forward]\ncodel_interval = 0", 7, "such as 100ms"),
         ("size = '5ms'", 6, "no unit of size"),
         ("to = 'mars'", 6, "use one of: server, client"),
         ("transfer = '1MB'", 6, "different kinds of traffic"),
@@ -78,6 +82,48 @@ fn an_override_replaces_the_files_sweep_and_takes_the_blame() {
             .unwrap_err()
             .starts_with("--loss: \"5\" needs a clear unit")
     );
+}
+
+#[test]
+fn an_override_replaces_a_setting_by_either_of_its_names() {
+    let overrides = [("path.delay", "30ms"), ("tcp.copies", "2")]
+        .map(|(key, value)| Override::new(key, [value]));
+    let study = parse(&format!("{START}[tcp]\nredundancy = 'off'"), &overrides);
+    let figures = &study.unwrap().run().runs[0].all;
+    assert_eq!(figures.latency_ms.unwrap().p50.round(), 30.0);
+    assert!(figures.redundancy_percent > Some(50.0));
+}
+
+#[test]
+fn an_override_that_the_file_outranks_draws_a_warning() {
+    let text = format!("{START}tcp.copies = 2\n[path.reverse]\nloss = '1%'");
+    let warnings = |key, value| {
+        let overrides = [
+            Override::new("path.loss", ["5%"]).origin("--loss"),
+            Override::new(key, [value]),
+        ];
+        parse(&text, &overrides).unwrap().warnings().to_vec()
+    };
+    assert_eq!(
+        warnings("tcp.redundancy", "off"),
+        [
+            "--loss does not replace the file's path.reverse.loss; set that key to change it",
+            "tcp.redundancy does not replace the file's flow.1.tcp.copies; set that key to change it",
+        ]
+    );
+    assert!(warnings("path.reverse.loss", "0").is_empty());
+}
+
+#[test]
+fn a_flow_that_never_connects_is_explained() {
+    let text = |loss| {
+        parse(START, &[Override::new("path.loss", loss)])
+            .unwrap()
+            .run()
+            .to_text()
+    };
+    assert!(text(["0", "100%"]).contains("In 1 of 2 runs, no connection of \"flow1\""));
+    assert!(!text(["0", "1%"]).contains("no connection"));
 }
 
 #[test]

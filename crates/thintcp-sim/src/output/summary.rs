@@ -1,5 +1,7 @@
 //! Which figures go into which table.
 
+use std::collections::BTreeMap;
+
 use super::table::printable;
 use super::{Cell, Table};
 use crate::report::METRICS;
@@ -86,7 +88,7 @@ pub(super) fn short_key(report: &Report, axis: usize) -> &str {
     }
 }
 
-/// The settings that all runs share, and how to read the intervals.
+/// The settings that all runs share, how to read the intervals, and what is missing.
 pub(super) fn preamble(report: &Report) -> String {
     let (first, varying) = (&report.runs[0], varying(report));
     let fixed = (0..first.settings.len()).filter(|axis| !varying.contains(axis));
@@ -97,11 +99,29 @@ pub(super) fn preamble(report: &Report) -> String {
         Some(2..) => "± gives the 95% confidence interval over the seeds.",
         _ => "One seed: raise repeats to get confidence intervals.",
     };
-    if fixed.is_empty() {
-        seeds.into()
-    } else {
-        format!("With {}.\n{seeds}", printable(&fixed.join(", ")))
+    let settings = (!fixed.is_empty()).then(|| format!("With {}.", printable(&fixed.join(", "))));
+    let lines = settings
+        .into_iter()
+        .chain([seeds.into()])
+        .chain(silent_flows(report));
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+/// Explains the flows that no table has a row for.
+fn silent_flows(report: &Report) -> impl Iterator<Item = String> {
+    let is_silent = |flow: &&FlowReport| !SECTIONS.iter().any(|section| (section.needs)(flow));
+    let flows = report.runs.iter().flat_map(|run| &run.flows);
+    let mut counts = BTreeMap::new();
+    for flow in flows.filter(is_silent) {
+        *counts.entry(&flow.name).or_insert(0) += 1;
     }
+    counts.into_iter().map(|(name, count)| {
+        format!(
+            "In {count} of {} runs, no connection of {name:?} was open in the measured time. \
+             Check its count, start and stop, and its path's loss, rate and MTU.",
+            report.runs.len()
+        )
+    })
 }
 
 pub(super) fn tables(report: &Report) -> Vec<Table> {

@@ -1,6 +1,7 @@
 //! A scenario file with its sweeps, checked and ready to run on all cores.
 
 mod document;
+mod overrides;
 mod sweep;
 
 use std::collections::BTreeMap;
@@ -12,6 +13,7 @@ use std::thread;
 
 use thintcp_settings::{FileError, Source};
 
+pub use self::overrides::Override;
 use crate::output::pcap::Capture;
 use crate::report::{Outcome, Report, Run};
 use crate::scenario::{Captures, Scenario};
@@ -20,33 +22,6 @@ use crate::world::{Watch, World};
 /// Only this many combinations are plotted over time; more would not be read.
 const MAX_TRACED: usize = 8;
 const STEPS_PER_SIMULATION: u64 = 100;
-
-/// Values for one key from outside the file. Several make a sweep.
-#[derive(Debug, Clone)]
-pub struct Override {
-    origin: String,
-    key: String,
-    values: Vec<String>,
-}
-
-impl Override {
-    /// Gives `values` to a dotted `key`, such as `path.loss`.
-    pub fn new(key: &str, values: impl IntoIterator<Item = impl ToString>) -> Self {
-        let values = values.into_iter().map(|value| value.to_string()).collect();
-        Self {
-            origin: key.into(),
-            key: key.into(),
-            values,
-        }
-    }
-
-    /// Names the place that errors in these values blame, such as a flag.
-    #[must_use]
-    pub fn origin(mut self, origin: impl Into<String>) -> Self {
-        self.origin = origin.into();
-        self
-    }
-}
 
 /// One combination of swept values.
 #[derive(Debug)]
@@ -84,7 +59,7 @@ impl Study {
     /// Like [`parse`](Self::parse), with values that replace the file's.
     pub fn parse_with(source: &Source, overrides: &[Override]) -> Result<Self, FileError> {
         let mut captures = Captures::new(source.name());
-        let points = sweep::Input { source, overrides }.expand(&mut captures)?;
+        let (points, warnings) = sweep::Input { source, overrides }.expand(&mut captures)?;
         let name = points[0]
             .scenario
             .name
@@ -93,12 +68,12 @@ impl Study {
         Ok(Self {
             name,
             points,
-            warnings: captures.warnings,
+            warnings: [warnings, captures.warnings].concat(),
             traced: false,
         })
     }
 
-    /// What was wrong with the captures that the scenario names.
+    /// Where an override has no effect, and what was wrong with the scenario's captures.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }

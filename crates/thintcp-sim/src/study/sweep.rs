@@ -34,10 +34,19 @@ pub(super) struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    pub(super) fn expand(&self, captures: &mut Captures) -> Result<Vec<Point>, FileError> {
+    /// Every combination, and warnings about the overrides.
+    pub(super) fn expand(
+        &self,
+        captures: &mut Captures,
+    ) -> Result<(Vec<Point>, Vec<String>), FileError> {
         let mut root =
             DeTable::parse(self.source.text()).map_err(|error| self.source.explain(&error))?;
         let axes = self.axes(root.get_mut())?;
+        let mut warnings = Vec::new();
+        for change in self.overrides {
+            change.make_way(root.get_mut());
+            warnings.extend(change.warnings(root.get_ref(), self.overrides));
+        }
         let root = Spanned::new(root.span(), DeValue::Table(root.into_inner()));
 
         let limit = (MAX_EXPANDED_BYTES / self.source.text().len().max(1)).clamp(1, MAX_POINTS);
@@ -53,9 +62,8 @@ impl<'a> Input<'a> {
                 ));
             }
         }
-        (0..count)
-            .map(|index| self.point(root.clone(), &axes, index, captures))
-            .collect()
+        let points = (0..count).map(|index| self.point(root.clone(), &axes, index, captures));
+        Ok((points.collect::<Result<_, _>>()?, warnings))
     }
 
     /// Combination number `index`, in which the last axis changes fastest.

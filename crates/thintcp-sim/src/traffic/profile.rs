@@ -49,13 +49,13 @@ impl Profile {
     pub fn new(size: Distribution<Size>, gap: Distribution<Time>) -> Result<Self, ValueError> {
         if !(1..=Self::MAX_SIZE as u64).contains(&size.mean().0) {
             return Err(ValueError::new(
-                format!("messages cannot be of size {size}"),
+                format!("size cannot be {size}"),
                 "use a size from 1B to 16MiB",
             ));
         }
         if gap.mean().0 < Duration::from_micros(10) {
             return Err(ValueError::new(
-                format!("messages cannot have a gap of {gap}"),
+                format!("gap cannot be {gap}"),
                 "use a gap of 10us or more",
             ));
         }

@@ -77,6 +77,18 @@ fn each_scenario_flag_works_without_a_file() {
 }
 
 #[test]
+fn a_flags_capture_is_found_from_here_and_never_overwritten() {
+    thintcp("sim --players 1 --repeats 1 --duration 1s --pcap kept.pcap").unwrap();
+    let before = fs::read(scratch("kept.pcap")).unwrap();
+    fs::create_dir_all(scratch("elsewhere")).unwrap();
+    fs::write(scratch("elsewhere/a.toml"), "path.rtt = '1ms'\n[[flow]]").unwrap();
+
+    let error = thintcp("sim elsewhere/a.toml --capture kept.pcap --pcap kept.pcap").unwrap_err();
+    assert!(error.contains("kept.pcap is named twice"), "{error}");
+    assert_eq!(fs::read(scratch("kept.pcap")).unwrap(), before);
+}
+
+#[test]
 fn a_built_in_scenario_runs_as_a_file_and_writes_each_output() {
     fs::write(
         scratch("alone.toml"),

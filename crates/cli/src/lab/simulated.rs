@@ -52,7 +52,7 @@ impl Game {
              [[flow]]\nprofile = '{profile}'\ncount = {players}\nreply = '{}'\n\
              tcp = {{ redundancy = '{}', cc = '{}' }}\n",
             Time(self.warm_up),
-            Time(self.warm_up + self.duration),
+            Time(self.duration),
             self.seed as u32,
             if self.input { INPUT } else { "none" },
             tcp.redundancy,
@@ -60,5 +60,33 @@ impl Game {
         );
         text.extend(self.download.then_some("[[flow]]\ntransfer = 'endless'\n"));
         text
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use thintcp_tun::{Config, Redundancy};
+
+    use super::*;
+
+    #[test]
+    fn only_the_duration_is_measured() {
+        let game = Game {
+            link: Default::default(),
+            profile: "tick20".parse().unwrap(),
+            players: 2,
+            input: true,
+            download: false,
+            warm_up: Duration::from_secs(5),
+            duration: Duration::from_secs(3),
+            seed: 1,
+        };
+        let mut config = Config::default();
+        config.redundancy = Redundancy::Fixed(3);
+        config.congestion = "vegas:alpha=1,beta=3".parse().unwrap();
+        let outcome = game.simulate(&Daemon(config)).unwrap();
+        assert_eq!(outcome.latency_ms.count, 2 * 3 * 20);
     }
 }

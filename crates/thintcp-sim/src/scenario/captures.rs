@@ -34,6 +34,11 @@ impl Captures {
         }
     }
 
+    /// The files that have been read.
+    pub(crate) fn paths(&self) -> Vec<PathBuf> {
+        self.known.keys().map(|(path, _)| path.clone()).collect()
+    }
+
     /// The server is the sender, unless it wrote nothing.
     pub(super) fn read(&mut self, file: &Path, end: Option<&str>) -> Result<Sides, ValueError> {
         let end = end.map(|text| {

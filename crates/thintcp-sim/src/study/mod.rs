@@ -7,6 +7,7 @@ mod sweep;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::num::NonZero;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::thread;
@@ -35,6 +36,7 @@ struct Point {
 pub struct Study {
     name: String,
     points: Vec<Point>,
+    captures: Vec<PathBuf>,
     warnings: Vec<String>,
     traced: bool,
 }
@@ -68,9 +70,15 @@ impl Study {
         Ok(Self {
             name,
             points,
+            captures: captures.paths(),
             warnings: [warnings, captures.warnings].concat(),
             traced: false,
         })
+    }
+
+    /// The capture files that the scenario takes traffic from.
+    pub fn captures(&self) -> impl Iterator<Item = &Path> {
+        self.captures.iter().map(PathBuf::as_path)
     }
 
     /// Where an override has no effect, and what was wrong with the scenario's captures.

@@ -3,6 +3,8 @@
 //! Those for links and TCP are the ones that other commands have, except that
 //! their values stay text here, so that each can be a list.
 
+use std::path;
+
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, value_parser};
 use thintcp_settings::{LinkSettings, Source, TcpSettings};
 use thintcp_sim::Override;
@@ -76,10 +78,18 @@ impl Flags {
         let defaults = defaults
             .into_iter()
             .filter(|&(.., applies)| with_defaults && applies);
-        let given = self
-            .0
-            .iter()
-            .map(|given| Override::new(&given.key, &given.values).origin(&given.flag));
+        let given = self.0.iter().map(|given| {
+            // A file's paths start from its own directory, but a flag's from the current one.
+            let is_path = given.flag == "--capture" && !with_defaults;
+            let values = given
+                .values
+                .iter()
+                .map(|value| match path::absolute(value) {
+                    Ok(path) if is_path => path.display().to_string(),
+                    _ => value.clone(),
+                });
+            Override::new(&given.key, values).origin(&given.flag)
+        });
         defaults
             .map(|(key, value, _)| Override::new(key, [value]))
             .chain(given)

@@ -114,7 +114,8 @@ fn linux_flows_agree_with_the_kernel_and_tshark_in_every_format() {
     let dropped = number(&link.stop()["left_to_right"]["data_dropped"]);
 
     let flows = downstream(&site, &file);
-    let fields = "-e tcp.srcport -e tcp.dstport -e tcp.len -e tcp.analysis.ack_rtt";
+    let fields =
+        "-e tcp.srcport -e tcp.dstport -e tcp.len -e tcp.analysis.ack_rtt -e tcp.options.sack_le";
     let table = run(&site, &format!("tshark -r {file} -T fields {fields}"));
     let rows: Vec<Vec<_>> = table
         .lines()
@@ -131,8 +132,10 @@ fn linux_flows_agree_with_the_kernel_and_tshark_in_every_format() {
             .find_map(|word| word.strip_prefix("retrans:")?.split('/').nth(1));
         let kernel = total.map_or(0.0, |total| total.parse().unwrap());
         let sent = || rows.iter().filter(|row| row[1] == port);
-        let answers = rows.iter().filter(|row| row[0] == port);
-        let mut rtts: Vec<f64> = answers.filter_map(|row| row[3].parse().ok()).collect();
+        let answers: Vec<_> = rows.iter().filter(|row| row[0] == port).collect();
+        // tshark also times an ACK that waited for a gap to fill, which follows one with a SACK.
+        let prompt = answers.windows(2).filter(|pair| pair[0][4].is_empty());
+        let mut rtts: Vec<f64> = prompt.filter_map(|pair| pair[1][3].parse().ok()).collect();
         rtts.sort_by(f64::total_cmp);
 
         println!("{dst}, thin: {}", flow["thin"]);

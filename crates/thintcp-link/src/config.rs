@@ -3,7 +3,9 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use crate::{Direction, Recording};
+use thintcp_core::Instant;
+
+use crate::{Capacity, Direction, Recording};
 
 /// The settings of one direction of a link. The default is a perfect wire.
 #[derive(Debug, Clone, PartialEq)]
@@ -11,6 +13,8 @@ use crate::{Direction, Recording};
 pub struct LinkConfig {
     /// Bits of IP packet per second. Without a rate, no queue forms.
     pub rate: Option<u64>,
+    /// A rate that changes with time. It takes the place of [`rate`](Self::rate).
+    pub capacity: Option<Capacity>,
     /// Time from one end to the other.
     pub delay: Duration,
     /// Each packet's delay varies evenly by up to this much either way, but
@@ -59,6 +63,7 @@ impl Default for LinkConfig {
     fn default() -> Self {
         Self {
             rate: None,
+            capacity: None,
             delay: Duration::ZERO,
             jitter: Duration::ZERO,
             reorder: 0.0,
@@ -93,6 +98,15 @@ impl LinkConfig {
         Self {
             direction,
             ..self.clone()
+        }
+    }
+
+    /// The bytes that the link can carry in a period, if it has a rate.
+    pub fn bytes_during(&self, period: Range<Instant>) -> Option<f64> {
+        let seconds = (period.end - period.start).as_secs_f64();
+        match &self.capacity {
+            Some(capacity) => Some(capacity.bytes_between(period.start, period.end)),
+            None => self.rate.map(|rate| rate as f64 / 8.0 * seconds),
         }
     }
 
@@ -200,16 +214,18 @@ pub struct Queue {
     pub limit: usize,
     /// What is dropped before the limit is reached.
     pub discipline: Discipline,
-    /// RED, CHOKe and CoDel mark ECN-capable packets instead of dropping them.
+    /// A discipline that drops early marks ECN-capable packets instead.
     /// On by default.
     pub ecn: bool,
     /// The average lengths between which RED and CHOKe drop at random. By
     /// default from a sixth of the limit to half of it.
     pub thresholds: Option<Range<usize>>,
-    /// The standing delay that CoDel accepts. 5 ms by default.
+    /// The standing delay that CoDel and FQ-CoDel accept. 5 ms by default.
     pub target: Duration,
-    /// How long CoDel lets the delay exceed its target. 100 ms by default.
+    /// How long they let the delay exceed that. 100 ms by default.
     pub interval: Duration,
+    /// The mean delay that PIE aims at. 15 ms by default.
+    pub pie_target: Duration,
 }
 
 impl Queue {
@@ -222,12 +238,14 @@ impl Queue {
             thresholds: None,
             target: Duration::from_millis(5),
             interval: Duration::from_millis(100),
+            pie_target: Duration::from_millis(15),
         }
     }
 
     fn validate(&self) -> Result<(), ConfigError> {
         require(self.limit > 0, "queue", "at least 1 packet")?;
         require(!self.interval.is_zero(), "interval", "longer than zero")?;
+        require(!self.pie_target.is_zero(), "pie_target", "longer than zero")?;
         let fits = |range: &Range<usize>| !range.is_empty() && range.end <= self.limit;
         require(
             self.thresholds.as_ref().is_none_or(fits),
@@ -259,6 +277,15 @@ pub enum Discipline {
     /// RED that also drops an arrival and a random waiting packet if both
     /// belong to one flow (Pan, Prabhakar and Psounis 2000).
     Choke,
+    /// CoDel on a queue for each flow. The queues take turns, and sparse flows go first
+    /// ([RFC 8290]).
+    ///
+    /// [RFC 8290]: https://www.rfc-editor.org/rfc/rfc8290
+    FqCoDel,
+    /// Drops arrivals at random, so as to hold the delay at a target ([RFC 8033]).
+    ///
+    /// [RFC 8033]: https://www.rfc-editor.org/rfc/rfc8033
+    Pie,
 }
 
 /// A link setting is out of range.

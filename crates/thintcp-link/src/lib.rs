@@ -7,7 +7,7 @@
 //! A packet first meets the [`Firewall`] and the policer, and waits in the
 //! [`Queue`]. It then takes its time on the wire, where it may be lost or
 //! corrupted, and travels for the delay. A [`Recording`] adds loss and delay
-//! that change over time.
+//! that change over time, and a [`Capacity`] a rate that does.
 //!
 //! ```
 //! use std::time::Duration;
@@ -27,7 +27,7 @@
 //! # Ok::<(), thintcp_link::ConfigError>(())
 //! ```
 
-mod codel;
+mod capacity;
 mod config;
 mod firewall;
 mod link;
@@ -36,13 +36,15 @@ mod players;
 mod policer;
 mod queue;
 mod recording;
-mod red;
 mod stats;
 mod summary;
 mod table;
+mod text;
+mod transmitter;
 
+pub use capacity::Capacity;
 pub use config::{ConfigError, Discipline, Firewall, LinkConfig, Loss, Queue};
-pub use link::Link;
+pub use link::{Arrival, Link};
 pub use recording::{Conditions, Direction, Preset, Recording, RecordingError, Row, Stretch};
 pub use stats::{DropCause, Dropped, LinkStats};
 pub use summary::Summary;

@@ -11,10 +11,11 @@ use crate::firewall::Inspector;
 use crate::loss::{LossProcess, chance};
 use crate::players::Players;
 use crate::policer::Policer;
-use crate::queue::Backlog;
+use crate::queue::{Backlog, Waiting};
 use crate::stats::Ledger;
 use crate::summary::{carries_data, flow};
 use crate::table::{Ends, Shared, Table};
+use crate::transmitter::Transmitter;
 use crate::{Conditions, ConfigError, DropCause, Dropped, LinkConfig, LinkStats, Stretch, Summary};
 
 /// One direction of a link. Times given to it must not go backwards.
@@ -30,13 +31,25 @@ pub struct Link {
     backlog: Backlog,
     loss: LossProcess,
     ledger: Ledger,
-    wire_free_at: Instant,
+    transmitter: Option<Transmitter>,
     /// The arrival time of the last packet that keeps its place in line.
     last_in_order: Instant,
     /// The same for each player of a recording, who has a line of their own.
     last_of_player: Table<Instant>,
     /// Packets under way, by arrival time.
-    travelling: VecDeque<(Instant, Vec<u8>)>,
+    travelling: VecDeque<Arrival>,
+}
+
+/// A packet at the far end of a link.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Arrival {
+    /// When it got there.
+    pub at: Instant,
+    /// How long it waited in the queue, until the wire began to send it.
+    pub waited: Duration,
+    /// The packet.
+    pub packet: Vec<u8>,
 }
 
 impl Link {
@@ -49,13 +62,13 @@ impl Link {
             opposite_firewall: None,
             policer: (config.police).map(|rate| Policer::new(rate, config.police_burst)),
             players: Shared::default(),
-            backlog: Backlog::new(&config.queue),
+            backlog: Backlog::new(&config.queue, seed),
             loss: LossProcess::new(config.loss.clone()),
             ledger: Ledger {
                 stats: LinkStats::default(),
                 kept: config.keep_dropped.then(VecDeque::new),
             },
-            wire_free_at: Instant::ZERO,
+            transmitter: Transmitter::new(&config),
             last_in_order: Instant::ZERO,
             last_of_player: Table::default(),
             travelling: VecDeque::new(),
@@ -106,13 +119,15 @@ impl Link {
             self.ledger.drop(now, cause, packet);
             return None;
         }
-        let Some(rate) = self.config.rate else {
-            self.transmit(now, packet);
+        self.serve_queue(now);
+        let Some(wire) = &mut self.transmitter else {
+            self.transmit(now, packet, Duration::ZERO);
             return None;
         };
-        self.serve_queue(now);
-        let idle_bits = (now - self.wire_free_at).as_secs_f64() * rate as f64;
-        let idle_packets = idle_bits / (8 * packet.len().max(1)) as f64;
+        let idle_packets = wire.idle_bits(now) / (8 * packet.len().max(1)) as f64;
+        if self.backlog.len() == 0 {
+            wire.skip_to(now);
+        }
         self.backlog
             .push(now, packet, idle_packets, &mut self.rng, &mut self.ledger);
         self.serve_queue(now);
@@ -123,28 +138,33 @@ impl Link {
 
     /// The next packet that has reached the far end by `now`.
     pub fn receive(&mut self, now: Instant) -> Option<Vec<u8>> {
+        self.receive_timed(now).map(|arrival| arrival.packet)
+    }
+
+    /// Like [`receive`](Self::receive), with the packet's times.
+    pub fn receive_timed(&mut self, now: Instant) -> Option<Arrival> {
         self.serve_queue(now);
-        if self.travelling.front()?.0 > now {
+        if self.travelling.front()?.at > now {
             return None;
         }
         self.ledger.stats.delivered += 1;
-        self.travelling.pop_front().map(|(_, packet)| packet)
+        self.travelling.pop_front()
     }
 
     /// The packet under way that has `ahead` others before it.
     #[deprecated(note = "it no longer speeds anything up")]
     pub fn look_ahead(&self, ahead: usize) -> Option<&[u8]> {
-        self.travelling.get(ahead).map(|(_, packet)| &packet[..])
+        self.travelling.get(ahead).map(|it| &it.packet[..])
     }
 
     /// When to call [`receive`](Self::receive) next. It may be early, but is
     /// never late; `None` means that the link is empty.
     pub fn next_deadline(&self) -> Option<Instant> {
-        let travelling = self.travelling.front().map(|(arrival, _)| *arrival);
-        if self.backlog.len() == 0 {
+        let travelling = self.travelling.front().map(|next| next.at);
+        let Some(wire) = self.transmitter.as_ref().filter(|_| self.backlog.len() > 0) else {
             return travelling;
-        }
-        let queued = self.wire_free_at + (self.config.delay - self.config.jitter);
+        };
+        let queued = wire.next_start() + (self.config.delay - self.config.jitter);
         Some(travelling.map_or(queued, |arrival| arrival.min(queued)))
     }
 
@@ -182,23 +202,19 @@ impl Link {
     /// Catches up with all that the wire did until `now`, each packet at its
     /// own time, so that a caller who comes late changes nothing.
     fn serve_queue(&mut self, now: Instant) {
-        while self.wire_free_at <= now
-            && let Some(since) = self.backlog.oldest()
+        while let Some(wire) = &mut self.transmitter
+            && let start = wire.next_start()
+            && start <= now
+            && self.backlog.len() > 0
         {
-            let start = self.wire_free_at.max(since);
-            if let Some(packet) = self.backlog.pop(start, &mut self.ledger) {
-                self.wire_free_at = start + self.time_on_wire(&packet);
-                self.transmit(self.wire_free_at, packet);
+            if let Some(Waiting { since, packet }) = self.backlog.pop(start, &mut self.ledger) {
+                let sent = wire.send(packet.len());
+                self.transmit(sent, packet, start - since);
             }
         }
     }
 
-    fn time_on_wire(&self, packet: &[u8]) -> Duration {
-        let bit_nanos = (packet.len() as u64).saturating_mul(8_000_000_000);
-        Duration::from_nanos(self.config.rate.map_or(0, |rate| bit_nanos.div_ceil(rate)))
-    }
-
-    fn transmit(&mut self, now: Instant, mut packet: Vec<u8>) {
+    fn transmit(&mut self, now: Instant, mut packet: Vec<u8>, waited: Duration) {
         let player = self.config.recording.as_ref().map(|_| ends_of(&packet));
         let stretch = player.and_then(|ends| self.stretch(ends));
         let recorded = stretch.map_or_else(Conditions::default, |stretch| stretch.at(now));
@@ -211,12 +227,16 @@ impl Link {
         if self.config.ceten {
             router::record_error_rate(&mut packet, self.config.corruption);
         }
-        let arrival = self.arrival_time(now + recorded.delay, player);
+        let travelling = Arrival {
+            at: self.arrival_time(now + recorded.delay, player),
+            waited,
+            packet,
+        };
         if chance(&mut self.rng, self.config.duplicate) {
             self.ledger.stats.duplicated += 1;
-            self.dispatch(arrival, packet.clone());
+            self.dispatch(travelling.clone());
         }
-        self.dispatch(arrival, packet);
+        self.dispatch(travelling);
     }
 
     fn mishap(&mut self, now: Instant, packet: &[u8], recorded_loss: f64) -> Option<DropCause> {
@@ -251,18 +271,13 @@ impl Link {
         arrival
     }
 
-    fn dispatch(&mut self, arrival: Instant, packet: Vec<u8>) {
-        if self
-            .travelling
-            .back()
-            .is_none_or(|(last, _)| *last <= arrival)
-        {
-            return self.travelling.push_back((arrival, packet));
+    fn dispatch(&mut self, new: Arrival) {
+        let is_ahead = |other: &Arrival| other.at <= new.at;
+        if self.travelling.back().is_none_or(is_ahead) {
+            return self.travelling.push_back(new);
         }
-        let place = self
-            .travelling
-            .partition_point(|(other, _)| *other <= arrival);
-        self.travelling.insert(place, (arrival, packet));
+        let place = self.travelling.partition_point(is_ahead);
+        self.travelling.insert(place, new);
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::net::{IpAddr, SocketAddr};
 
+use fastrand::Rng;
 use smoltcp::wire::{IpProtocol, Ipv4Packet, Ipv6ExtHeader, Ipv6Packet, TcpPacket, UdpPacket};
 
 /// An IP packet's flow, and how much it carries.
@@ -107,6 +108,25 @@ impl Summary {
 
 pub(crate) fn flow(packet: &[u8]) -> Flow {
     Summary::of(packet).map(|summary| (summary.source, summary.destination))
+}
+
+/// A hash of the protocol, addresses and ports. Unlike the standard library's, it is the same
+/// with every compiler, so a seed keeps its results.
+pub(crate) fn flow_hash(packet: &[u8], salt: u64) -> u64 {
+    let Some(datagram @ (_, _, protocol, _)) = parse_ip(packet) else {
+        return salt;
+    };
+    let summary = Summary::of_datagram(datagram);
+    let words = [summary.source, summary.destination].map(|end| {
+        let address = match end.ip() {
+            IpAddr::V4(ip) => ip.to_bits().into(),
+            IpAddr::V6(ip) => ip.to_bits(),
+        };
+        [(address >> 64) as u64, address as u64, end.port().into()]
+    });
+    let mix = |hash, word: &u64| Rng::with_seed(hash ^ word).u64(..);
+    let start = mix(salt, &u8::from(protocol).into());
+    words.as_flattened().iter().fold(start, mix)
 }
 
 pub(crate) fn carries_data(packet: &[u8]) -> bool {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use smoltcp::wire::Ipv4Packet;
 use thintcp_core::Instant;
-use thintcp_link::{Discipline, DropCause, Link, LinkConfig, Loss, Queue, Summary};
+use thintcp_link::{Capacity, Discipline, DropCause, Link, LinkConfig, Loss, Queue, Summary};
 
 const ECT: u8 = 0b10;
 const CE: u8 = 0b11;
@@ -224,13 +224,20 @@ fn active_queues_stay_shorter_than_drop_tail() {
     assert!(final_wait(Discipline::DropTail) > ms(300));
     assert!((ms(50)..ms(160)).contains(&final_wait(Discipline::Red)));
     assert!(final_wait(Discipline::CoDel) < ms(40));
+    assert!(final_wait(Discipline::FqCoDel) < ms(40));
 }
 
 #[test]
 fn ecn_capable_packets_are_marked_instead_of_dropped() {
-    for discipline in [Discipline::Red, Discipline::CoDel] {
+    for (discipline, count) in [
+        (Discipline::Red, 2500),
+        (Discipline::CoDel, 2500),
+        (Discipline::FqCoDel, 2500),
+        // PIE drops once a tenth is marked, which a flow that never yields soon reaches.
+        (Discipline::Pie, 1200),
+    ] {
         let mut link = overloaded(discipline);
-        let arrivals = play(&mut link, 2500, |number| {
+        let arrivals = play(&mut link, count, |number| {
             let mut bytes = packet(1, number, 125);
             bytes[1] = ECT;
             Ipv4Packet::new_unchecked(&mut bytes).fill_checksum();
@@ -251,6 +258,112 @@ fn choke_drops_from_the_flow_that_fills_the_queue() {
         2000 - arrivals.iter().filter(|arrival| arrival.port == 1).count()
     };
     assert!(small_flow_losses(Discipline::Choke) * 3 < small_flow_losses(Discipline::Red));
+}
+
+/// The mean milliseconds that these packets of [`play`] took.
+fn mean_wait<'a>(arrivals: impl IntoIterator<Item = &'a Arrival>) -> f64 {
+    let wait = |arrival: &Arrival| (arrival.at - at(arrival.number.into())).as_secs_f64();
+    let waits: Vec<_> = arrivals.into_iter().map(wait).collect();
+    1e3 * waits.iter().sum::<f64>() / waits.len() as f64
+}
+
+#[test]
+fn pie_holds_the_delay_at_its_target() {
+    for target in [15, 60] {
+        let mut link = link(|c| {
+            (c.rate, c.queue) = (Some(800_000), Queue::new(Discipline::Pie, 1000));
+            c.queue.pie_target = ms(target);
+        });
+        let arrivals = steady(&mut link, 30_000);
+        assert_near(mean_wait(&arrivals[10_000..]), target as f64);
+    }
+}
+
+#[test]
+fn pie_lets_a_short_burst_pass_even_after_an_idle_week() {
+    let mut link = link(|c| (c.rate, c.queue) = (Some(500_000), Queue::new(Discipline::Pie, 500)));
+    steady(&mut link, 3000);
+    let dropped = link.stats().dropped();
+    for number in 0..140 {
+        link.send(at(7 * 86_400_000 + number), packet(1, 0, 125));
+    }
+    assert!(dropped > 0 && link.stats().dropped() == dropped);
+}
+
+#[test]
+fn fq_codel_shares_the_rate_by_bytes_and_serves_a_sparse_flow_first() {
+    // Flows 1 and 2 offer 2.4 and 3.6 Mbit/s to a link of 2.
+    let run = |discipline| {
+        let mut link = link(|c| (c.rate, c.queue) = (Some(2_000_000), Queue::new(discipline, 100)));
+        let arrivals = play(&mut link, 10_000, |n| match n % 50 {
+            0 => packet(0, n, 100),
+            turn if turn % 5 == 1 => packet(1, n, 1500),
+            _ => packet(2, n, 577),
+        });
+        let of = |port| arrivals.iter().filter(move |arrival| arrival.port == port);
+        let ratio = (1500 * of(1).count()) as f64 / (577 * of(2).count()) as f64;
+        (ratio, of(0).count(), mean_wait(of(0)))
+    };
+    let (ratio, sparse, wait) = run(Discipline::FqCoDel);
+    assert_near(ratio, 1.0);
+    // It waits only for the packet on the wire, which takes up to 6 ms.
+    assert!(sparse == 200 && wait < 6.0, "{sparse} after {wait} ms");
+
+    let (ratio, sparse, wait) = run(Discipline::CoDel);
+    assert!((ratio - 1.0).abs() > 0.15 && sparse < 200 && wait > 6.0);
+}
+
+/// The milliseconds at which packets arrive, given when they are sent and their lengths.
+fn departures(capacity: Capacity, packets: &[(u64, u16)]) -> Vec<u64> {
+    let mut link = link(|c| c.capacity = Some(capacity));
+    for &(time, len) in packets {
+        link.send(at(time), packet(1, 0, len));
+    }
+    let arrivals = std::iter::from_fn(|| link.receive_timed(at(1_000_000)));
+    (arrivals.map(|arrival| (arrival.at.as_nanos() + 500_000) / 1_000_000)).collect()
+}
+
+#[test]
+fn steps_take_turns_stall_and_repeat() {
+    let steps = || Capacity::steps([(1_000_000, ms(3)), (0, ms(10)), (250_000, ms(8))]).unwrap();
+    // The fifth packet is half sent when the rate changes.
+    let packets = [(0, 125), (0, 125), (0, 125), (0, 125), (0, 250), (0, 125)];
+    assert_eq!(departures(steps(), &packets), [1, 2, 3, 17, 22, 23]);
+    assert_eq!(departures(steps(), &[(2105, 125)]), [2117]);
+}
+
+#[test]
+fn a_trace_delivers_as_mahimahi_does() {
+    let trace = || Capacity::from_mahimahi(&b"5\n5\n8\n20\n"[..]).unwrap();
+    assert_eq!(departures(trace(), &[(0, 1500); 6]), [5, 5, 8, 20, 25, 25]);
+    // Small packets share an opportunity, and one that does not fit ends in the next.
+    assert_eq!(departures(trace(), &[(6, 700); 3]), [8, 8, 20]);
+    // What finds the queue empty is not saved up.
+    assert_eq!(departures(trace(), &[(0, 100), (6, 100)]), [5, 8]);
+}
+
+#[test]
+fn a_trace_reads_the_same_however_it_was_saved() {
+    let read = |text: &str| Capacity::from_mahimahi(text.as_bytes()).map_err(|e| e.to_string());
+    for text in [
+        "\u{feff}0\r\n 12 \r\n\r\n",
+        "# LTE\n0.0\n1.2e+01",
+        "0\r12\r",
+    ] {
+        assert_eq!(read(text), Ok(read("0\n12\n").unwrap()), "{text:?}");
+    }
+    for (text, words) in [
+        ("1\n\n1.5", "line 3"),
+        ("7\n3", "3 comes after 7"),
+        ("-1", "not a time"),
+        ("1.000", "not a time"),
+        ("1,2", "not a time"),
+        ("99999999999", "not a time"),
+        ("0\n0", "lasts no time"),
+        ("", "lasts no time"),
+    ] {
+        assert!(read(text).unwrap_err().contains(words), "{text:?}");
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use alloc::boxed::Box;
 use alloc::format;
 use alloc::sync::Arc;
+use alloc::vec::Vec;
 use core::fmt;
 use core::ops::RangeInclusive;
 use core::str::FromStr;
@@ -98,11 +99,17 @@ pub struct Algorithm(Recipe);
 #[derive(Clone)]
 enum Recipe {
     BuiltIn(&'static BuiltIn, Values),
-    Custom(
-        &'static str,
-        Arc<dyn Fn() -> Box<dyn Controller> + Send + Sync>,
-    ),
+    Custom(Arc<Custom>, Arc<[f64]>),
 }
+
+/// The description of a caller's controller.
+struct Custom {
+    name: &'static str,
+    parameters: Vec<Parameter>,
+    build: Box<Factory>,
+}
+
+type Factory = dyn Fn(&[f64]) -> Box<dyn Controller> + Send + Sync;
 
 impl Algorithm {
     /// The names of the built-in algorithms.
@@ -121,7 +128,50 @@ impl Algorithm {
         name: &'static str,
         factory: impl Fn() -> C + Send + Sync + 'static,
     ) -> Self {
-        Self(Recipe::Custom(name, Arc::new(move || Box::new(factory()))))
+        Self::tunable(name, [], move |[]| factory())
+    }
+
+    /// Like [`custom`](Self::custom), with parameters: each has a name, a default and a range.
+    /// `factory` gets their values in the same order.
+    pub fn tunable<C: Controller + 'static, const N: usize>(
+        name: &'static str,
+        parameters: [(&'static str, f64, RangeInclusive<f64>); N],
+        factory: impl Fn([f64; N]) -> C + Send + Sync + 'static,
+    ) -> Self {
+        let defaults = parameters.iter().map(|(_, default, _)| *default).collect();
+        let number = |(name, default, range)| Parameter::number(name, default, range);
+        let custom = Custom {
+            name,
+            parameters: parameters.map(number).into(),
+            build: Box::new(move |values| Box::new(factory(core::array::from_fn(|i| values[i])))),
+        };
+        Self(Recipe::Custom(Arc::new(custom), defaults))
+    }
+
+    /// Like [`str::parse`], where the name may also be that of one of `others`.
+    pub fn parse_among(text: &str, others: &[Self]) -> Result<Self, ConfigError> {
+        let (name, settings) = text.split_once(':').unwrap_or((text, ""));
+        let known =
+            || (BUILT_IN.map(Self::with_defaults).into_iter()).chain(others.iter().cloned());
+        let find = |name| known().find(|known| same_name(name, known.name()));
+        // Westwood+ is often written with its plus.
+        let named = find(name).or_else(|| find(name.trim().trim_end_matches('+')));
+        let named = named.ok_or_else(|| {
+            ConfigError::unknown("congestion controller", name, known().map(|it| it.name()))
+        })?;
+        let mut settings = settings
+            .split(',')
+            .map(str::trim)
+            .filter(|setting| !setting.is_empty());
+        settings.try_fold(named, |algorithm, setting| {
+            let parsed = setting
+                .split_once('=')
+                .and_then(|(name, value)| Some((name, value.trim().parse().ok()?)));
+            let (name, value) = parsed.ok_or_else(|| {
+                ConfigError(format!("{setting:?} is no parameter: write NAME=NUMBER"))
+            })?;
+            algorithm.with(name, value)
+        })
     }
 
     fn with_defaults(built_in: &'static BuiltIn) -> Self {
@@ -136,27 +186,37 @@ impl Algorithm {
 
     /// The name, without parameters.
     pub fn name(&self) -> &'static str {
-        match self.0 {
+        match &self.0 {
             Recipe::BuiltIn(built_in, _) => built_in.name,
-            Recipe::Custom(name, _) => name,
+            Recipe::Custom(custom, _) => custom.name,
         }
     }
 
-    /// Sets a parameter of a built-in algorithm. Switches take 0 or 1.
+    /// The name and the value of each parameter.
+    pub fn parameters(&self) -> impl Iterator<Item = (&'static str, f64)> {
+        self.settings().map(|(known, value)| (known.name, value))
+    }
+
+    fn settings(&self) -> impl Iterator<Item = (&Parameter, f64)> {
+        let (parameters, values) = match &self.0 {
+            Recipe::BuiltIn(built_in, values) => (built_in.parameters, &values[..]),
+            Recipe::Custom(custom, values) => (&custom.parameters[..], &values[..]),
+        };
+        parameters.iter().zip(values.iter().copied())
+    }
+
+    /// Sets a parameter. Switches take 0 or 1.
     pub fn with(mut self, parameter: &str, value: f64) -> Result<Self, ConfigError> {
         let name = self.name();
-        let Recipe::BuiltIn(
-            BuiltIn {
-                parameters: known @ [_, ..],
-                ..
-            },
-            values,
-        ) = &mut self.0
-        else {
+        let (known, values) = match &mut self.0 {
+            Recipe::BuiltIn(built_in, values) => (built_in.parameters, &mut values[..]),
+            Recipe::Custom(custom, values) => (&custom.parameters[..], Arc::make_mut(values)),
+        };
+        if known.is_empty() {
             return Err(ConfigError(format!(
                 "{name} has no parameters: remove {parameter:?}"
             )));
-        };
+        }
         let Some(index) = known
             .iter()
             .position(|known| same_name(parameter, known.name))
@@ -181,7 +241,7 @@ impl Algorithm {
     pub(crate) fn build(&self) -> Box<dyn Controller> {
         match &self.0 {
             Recipe::BuiltIn(built_in, values) => (built_in.build)(*values),
-            Recipe::Custom(_, factory) => factory(),
+            Recipe::Custom(custom, values) => (custom.build)(values),
         }
     }
 }
@@ -199,7 +259,9 @@ impl PartialEq for Algorithm {
             (Recipe::BuiltIn(a, ours), Recipe::BuiltIn(b, theirs)) => {
                 a.name == b.name && ours == theirs
             }
-            (Recipe::Custom(_, ours), Recipe::Custom(_, theirs)) => Arc::ptr_eq(ours, theirs),
+            (Recipe::Custom(a, ours), Recipe::Custom(b, theirs)) => {
+                Arc::ptr_eq(a, b) && ours == theirs
+            }
             _ => false,
         }
     }
@@ -209,26 +271,7 @@ impl FromStr for Algorithm {
     type Err = ConfigError;
 
     fn from_str(text: &str) -> Result<Self, ConfigError> {
-        let (name, settings) = text.split_once(':').unwrap_or((text, ""));
-        // Westwood+ is often written with its plus.
-        let built_in = BUILT_IN
-            .into_iter()
-            .find(|built_in| same_name(name.trim().trim_end_matches('+'), built_in.name));
-        let built_in = built_in
-            .ok_or_else(|| ConfigError::unknown("congestion controller", name, Self::NAMES))?;
-        let mut settings = settings
-            .split(',')
-            .map(str::trim)
-            .filter(|setting| !setting.is_empty());
-        settings.try_fold(Self::with_defaults(built_in), |algorithm, setting| {
-            let parsed = setting
-                .split_once('=')
-                .and_then(|(name, value)| Some((name, value.trim().parse().ok()?)));
-            let (name, value) = parsed.ok_or_else(|| {
-                ConfigError(format!("{setting:?} is no parameter: write NAME=NUMBER"))
-            })?;
-            algorithm.with(name, value)
-        })
+        Self::parse_among(text, &[])
     }
 }
 
@@ -236,19 +279,10 @@ impl FromStr for Algorithm {
 impl fmt::Display for Algorithm {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut text = alloc::string::String::from(self.name());
-        if let Recipe::BuiltIn(built_in, values) = &self.0 {
-            let changed = built_in
-                .parameters
-                .iter()
-                .zip(values)
-                .filter(|(parameter, value)| parameter.default != **value);
-            for (index, (parameter, value)) in changed.enumerate() {
-                text += &format!(
-                    "{}{}={value}",
-                    if index == 0 { ':' } else { ',' },
-                    parameter.name
-                );
-            }
+        let changed = (self.settings()).filter(|(parameter, value)| parameter.default != *value);
+        for (index, (parameter, value)) in changed.enumerate() {
+            let separator = if index == 0 { ':' } else { ',' };
+            text += &format!("{separator}{}={value}", parameter.name);
         }
         f.pad(&text)
     }

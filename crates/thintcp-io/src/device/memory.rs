@@ -9,8 +9,8 @@ use std::task::Waker;
 
 use thintcp_link::Link;
 pub use thintcp_link::{
-    Conditions, ConfigError, Direction, Discipline, Firewall, LinkConfig, LinkStats, Loss, Preset,
-    Queue, Recording, RecordingError, Row,
+    Capacity, Conditions, ConfigError, Direction, Discipline, Firewall, LinkConfig, LinkStats,
+    Loss, Preset, Queue, Recording, RecordingError, Row,
 };
 
 use super::{Capabilities, Checksum, Clock, DEFAULT_MTU, Deliver, Device, Instant, Outgoing};

@@ -6,11 +6,9 @@ use std::time::Duration;
 use csv::{ReaderBuilder, StringRecord, Trim};
 
 use super::{Conditions, Recording, RecordingError, Row};
+use crate::text::{quoted, read_text};
 
 const COLUMNS: [&str; 5] = ["time_ms", "down_ms", "down_loss", "up_ms", "up_loss"];
-const MAX_BYTES: u64 = 64 << 20;
-/// An error quotes no more of a value than this many characters.
-const MAX_QUOTED: usize = 40;
 
 impl Recording {
     /// Reads up to 64 MiB of CSV, whose first line names the columns
@@ -18,7 +16,7 @@ impl Recording {
     ///
     /// Their order and letter case do not matter, and other columns are ignored.
     pub fn from_csv(input: impl Read) -> Result<Self, RecordingError> {
-        let text = read_text(input)?;
+        let text = read_text(input, "CSV")?;
         let mut reader = ReaderBuilder::new()
             .delimiter(delimiter(&text))
             .has_headers(false)
@@ -46,24 +44,6 @@ impl Recording {
         }
         Self::from_checked(rows)
     }
-}
-
-fn read_text(input: impl Read) -> Result<String, RecordingError> {
-    let mut bytes = Vec::new();
-    (input.take(MAX_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(|error| RecordingError::new(error, "name a CSV file that you may read"))?;
-    if bytes.len() as u64 > MAX_BYTES {
-        return Err(RecordingError::new(
-            "the file is larger than 64 MiB",
-            "use a part of the recording, or longer steps",
-        ));
-    }
-    String::from_utf8(bytes).map_err(|_| {
-        RecordingError::new(
-            "the file is not UTF-8 text",
-            "save it as CSV with the encoding UTF-8",
-        )
-    })
 }
 
 /// Spreadsheets also save with semicolons or tabs. The header comes first, and shows which.
@@ -156,7 +136,7 @@ impl Field<'_> {
     }
 
     fn refuse(&self, remedy: &str) -> RecordingError {
-        let problem = match self.text.chars().take(MAX_QUOTED).collect::<String>() {
+        let problem = match quoted(self.text) {
             text if text.is_empty() => format!("{} has no value", self.column),
             text => format!("{} cannot be {text:?}", self.column),
         };

@@ -222,7 +222,7 @@ pub struct RecordingError {
 }
 
 impl RecordingError {
-    fn new(problem: impl Display, remedy: impl Display) -> Self {
+    pub(crate) fn new(problem: impl Display, remedy: impl Display) -> Self {
         Self {
             line: None,
             problem: problem.to_string(),

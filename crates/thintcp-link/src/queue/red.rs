@@ -11,7 +11,7 @@ const WEIGHT: f64 = 0.002;
 const MAX_PROBABILITY: f64 = 0.1;
 
 #[derive(Debug)]
-pub(crate) struct Red {
+pub(super) struct Red {
     lower: f64,
     upper: f64,
     average: f64,
@@ -19,7 +19,7 @@ pub(crate) struct Red {
 }
 
 impl Red {
-    pub(crate) fn new(queue: &Queue) -> Self {
+    pub(super) fn new(queue: &Queue) -> Self {
         let limit = queue.limit as f64;
         let (lower, upper) = match &queue.thresholds {
             Some(range) => (range.start as f64, range.end as f64),
@@ -35,24 +35,24 @@ impl Red {
 
     /// Notes an arrival. Idle time counts as that many packets which found the
     /// queue empty.
-    pub(crate) fn observe(&mut self, length: usize, idle_packets: f64) {
+    pub(super) fn observe(&mut self, length: usize, idle_packets: f64) {
         self.average *= (1.0 - WEIGHT).powf(idle_packets);
         self.average += WEIGHT * (length as f64 - self.average);
     }
 
-    pub(crate) fn is_congested(&self) -> bool {
+    pub(super) fn is_congested(&self) -> bool {
         self.average > self.lower
     }
 
     /// Marks have not helped, so only drops will ([RFC 3168 §7]).
     ///
     /// [RFC 3168 §7]: https://www.rfc-editor.org/rfc/rfc3168#section-7
-    pub(crate) fn is_overloaded(&self) -> bool {
+    pub(super) fn is_overloaded(&self) -> bool {
         self.average > self.upper
     }
 
     /// Whether this arrival is to be marked or dropped.
-    pub(crate) fn signals(&mut self, rng: &mut Rng) -> bool {
+    pub(super) fn signals(&mut self, rng: &mut Rng) -> bool {
         if !self.is_congested() {
             self.since_signal = 0.0;
             return false;

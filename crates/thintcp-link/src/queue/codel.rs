@@ -9,7 +9,7 @@ use thintcp_core::Instant;
 use crate::Queue;
 
 #[derive(Debug)]
-pub(crate) struct CoDel {
+pub(super) struct CoDel {
     target: Duration,
     interval: Duration,
     above_target_since: Option<Instant>,
@@ -20,7 +20,7 @@ pub(crate) struct CoDel {
 }
 
 impl CoDel {
-    pub(crate) fn new(queue: &Queue) -> Self {
+    pub(super) fn new(queue: &Queue) -> Self {
         Self {
             target: queue.target,
             interval: queue.interval,
@@ -34,10 +34,9 @@ impl CoDel {
 
     /// Whether the packet that leaves now, after `waited`, is to be marked or
     /// dropped. The last one never is: that would leave the wire idle.
-    pub(crate) fn signals(&mut self, now: Instant, waited: Duration, is_last: bool) -> bool {
+    pub(super) fn signals(&mut self, now: Instant, waited: Duration, is_last: bool) -> bool {
         if waited < self.target || is_last {
-            self.above_target_since = None;
-            self.dropping = false;
+            self.rest();
             return false;
         }
         if !self.dropping {
@@ -54,6 +53,12 @@ impl CoDel {
             self.next_signal += self.spacing();
         }
         due
+    }
+
+    /// Notes that no queue stands.
+    pub(super) fn rest(&mut self) {
+        self.above_target_since = None;
+        self.dropping = false;
     }
 
     /// Soon after the last episode, resume at the rate that ended it.

@@ -10,6 +10,8 @@
 //! # Ok::<(), thintcp_settings::ValueError>(())
 //! ```
 
+mod capacity;
+mod controllers;
 mod file;
 mod link;
 mod optional;
@@ -18,6 +20,8 @@ mod tcp;
 mod units;
 mod value;
 
+pub use capacity::{Rates, TraceName};
+pub use controllers::{controller, register_controller};
 pub use file::{FileError, Source};
 pub use link::{Aqm, FirewallRule, GilbertElliott, LinkSettings, Period};
 pub use recording::RecordingName;

@@ -4,11 +4,12 @@ use std::ops::Range;
 use std::str::FromStr;
 use std::time::Duration;
 
-use thintcp_link::{ConfigError, Discipline, Firewall, LinkConfig, Loss, Queue};
+use thintcp_link::{Capacity, ConfigError, Discipline, Firewall, LinkConfig, Loss, Queue};
 
 use crate::optional::{copy_present, narrow, optional_settings};
 use crate::{
-    Count, List, Rate, RecordingName, Share, Size, Time, ValueError, choose, deserialize_from_str,
+    Count, List, Rate, Rates, RecordingName, Share, Size, Time, TraceName, ValueError, choose,
+    deserialize_from_str,
 };
 
 optional_settings! {
@@ -25,6 +26,10 @@ optional_settings! {
         jitter: Time = "TIME",
         /// Rate, such as 10Mbit
         rate: Rate = "RATE",
+        /// Rates in turn, such as "10Mbit for 5s then 2Mbit for 1s"; they repeat unless the last has no time
+        rates: Rates = "STEPS",
+        /// A Mahimahi trace, in place of a rate: each line is a millisecond at which 1500 bytes can leave
+        trace: TraceName = "FILE",
         /// Share of packets lost in each direction, such as 5%
         loss: Share = "SHARE",
         /// Make the loss come in outages of this mean length, each connection's own
@@ -47,16 +52,18 @@ optional_settings! {
         mtu: Size = "SIZE",
         /// Packets that can wait for the wire [default: 1000]
         queue: Count = "PACKETS",
-        /// Queue discipline: drop-tail, red, codel or choke [default: drop-tail]
+        /// Queue discipline: drop-tail, red, codel, fq-codel, pie or choke [default: drop-tail]
         aqm: Aqm = "NAME",
         /// Average queue length at which RED and CHOKe begin to drop [default: a sixth of the queue]
         red_min: Count = "PACKETS",
         /// Average queue length at which they drop a tenth [default: half of the queue]
         red_max: Count = "PACKETS",
-        /// Standing delay that CoDel accepts [default: 5ms]
+        /// Standing delay that CoDel and FQ-CoDel accept [default: 5ms]
         codel_target: Time = "TIME",
-        /// How long CoDel lets the delay exceed that [default: 100ms]
+        /// How long they let the delay exceed that [default: 100ms]
         codel_interval: Time = "TIME",
+        /// Mean delay that PIE aims at [default: 15ms]
+        pie_target: Time = "TIME",
         /// Drop what exceeds this rate, without a queue
         police: Rate = "RATE",
         /// How much that policer lets through at once [default: 15kB]
@@ -71,7 +78,7 @@ optional_settings! {
         data_only,
         /// Drop packets above the MTU without an ICMP answer
         black_hole,
-        /// Let RED, CoDel and CHOKe mark ECN-capable packets [default: on]
+        /// Let the queue discipline mark ECN-capable packets [default: on]
         mark,
         /// Report the corruption rate in packets that carry a CETEN field
         ceten,
@@ -86,11 +93,34 @@ impl LinkSettings {
         if stronger.rtt.is_some() || stronger.delay.is_some() {
             (merged.rtt, merged.delay) = (stronger.rtt, stronger.delay);
         }
+        if stronger.rate_keys().next().is_some() {
+            merged.rate = stronger.rate;
+            (merged.rates, merged.trace) = (stronger.rates.clone(), stronger.trace.clone());
+        }
         merged
     }
 
-    /// A perfect wire, changed by these settings and checked. This reads the recording.
+    /// Those of the keys for the rate that are set.
+    fn rate_keys(&self) -> impl Iterator<Item = &'static str> {
+        let keys = [
+            self.rate.map(|_| "rate"),
+            self.rates.as_ref().map(|_| "rates"),
+            self.trace.as_ref().map(|_| "trace"),
+        ];
+        keys.into_iter().flatten()
+    }
+
+    /// A perfect wire, changed by these settings and checked. This reads the recording and the trace.
     pub fn config(&self) -> Result<LinkConfig, ValueError> {
+        self.config_with(TraceName::load)
+    }
+
+    /// Like [`config`](Self::config), where `load` reads the trace, perhaps from a cache.
+    #[doc(hidden)]
+    pub fn config_with(
+        &self,
+        load: impl FnOnce(&TraceName) -> Result<Capacity, ValueError>,
+    ) -> Result<LinkConfig, ValueError> {
         let mut config = LinkConfig::default();
         copy_present!(self => config; delay, jitter, corruption, reorder, reorder_delay, duplicate);
         copy_present!(self => config; data_only, black_hole, ceten, police_burst);
@@ -104,7 +134,13 @@ impl LinkSettings {
             (Some(rtt), None) => config.delay = rtt.0 / 2,
             (None, _) => {}
         }
+        if let [first, second, ..] = self.rate_keys().collect::<Vec<_>>()[..] {
+            let problem = format!("{second} and {first} are both set");
+            return Err(ValueError::new(problem, "keep one of them"));
+        }
         config.rate = self.rate.map(|rate| rate.0);
+        let steps = self.rates.clone().map(|rates| rates.0);
+        config.capacity = self.trace.as_ref().map(load).transpose()?.or(steps);
         if self.police_burst.is_some() && self.police.is_none() {
             return Err(ValueError::new(
                 "police_burst is set without police",
@@ -196,6 +232,7 @@ impl LinkSettings {
         queue.ecn = self.mark.map_or(queue.ecn, |mark| mark.0);
         queue.target = self.codel_target.map_or(queue.target, |time| time.0);
         queue.interval = self.codel_interval.map_or(queue.interval, |time| time.0);
+        queue.pie_target = self.pie_target.map_or(queue.pie_target, |time| time.0);
         if self.red_min.is_some() || self.red_max.is_some() {
             queue.thresholds = Some(
                 packets(self.red_min, queue.limit / 6)..packets(self.red_max, queue.limit / 2),
@@ -227,11 +264,13 @@ impl FromStr for Aqm {
     type Err = ValueError;
 
     fn from_str(text: &str) -> Result<Self, ValueError> {
-        use Discipline::{Choke, CoDel, DropTail, Red};
+        use Discipline::{Choke, CoDel, DropTail, FqCoDel, Pie, Red};
         let names = [
             ("drop-tail", DropTail),
             ("red", Red),
             ("codel", CoDel),
+            ("fq-codel", FqCoDel),
+            ("pie", Pie),
             ("choke", Choke),
         ];
         choose("queue discipline", text, &names).map(Self)
@@ -348,6 +387,8 @@ mod tests {
         for text in [
             "rtt = '1s'\ndelay = '1s'",
             "burst = '1s'",
+            "rate = '1Mbit'\nrates = '1Mbit for 1s then 2Mbit'",
+            "pie_target = 0",
             "loss = '1%'\ndrop = [1]",
             "mtu = '1MB'",
             "police_burst = '3kB'",

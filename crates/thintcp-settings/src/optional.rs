@@ -39,6 +39,16 @@ macro_rules! optional_settings {
             /// The keys, as a file has them.
             pub const KEYS: &[&str] = &[$(stringify!($field),)+ $(stringify!($switch),)+];
 
+            /// What a key takes, as `--help` calls it: `TIME`, `RATE`, `on|off` and so on.
+            #[doc(hidden)]
+            pub fn value_name(key: &str) -> Option<&'static str> {
+                match key {
+                    $(stringify!($field) => Some($value_name),)+
+                    $(stringify!($switch))|+ => Some("on|off"),
+                    _ => None,
+                }
+            }
+
             fn merge_fields(&self, stronger: &Self) -> Self {
                 Self {
                     $($field: stronger.$field.as_ref().or(self.$field.as_ref()).cloned(),)+

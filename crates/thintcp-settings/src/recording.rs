@@ -5,7 +5,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use thintcp_link::{Preset, Recording};
+use thintcp_link::{Preset, Recording, RecordingError};
 
 use crate::{ValueError, choose, deserialize_from_str};
 
@@ -42,17 +42,19 @@ impl RecordingName {
                 format!("name a CSV file, or one of: {}", presets.join(", ")),
             )
         })?;
-        Recording::from_csv(file).map_err(|error| {
-            let line = error.line.map(|line| format!(", line {line}"));
-            let place = format!("{self}{}", line.unwrap_or_default());
-            let problem = format!("recording {place}: {}", error.problem);
-            ValueError::new(problem, error.remedy)
-        })
+        Recording::from_csv(file).map_err(|error| in_file(&format!("recording {self}"), error))
     }
 
     fn preset(&self) -> Option<Preset> {
         choose("preset", self.0.to_str()?, Preset::NAMED).ok()
     }
+}
+
+/// An error in the file that goes by `name`.
+pub(crate) fn in_file(name: &str, error: RecordingError) -> ValueError {
+    let line = error.line.map(|line| format!(", line {line}"));
+    let problem = format!("{name}{}: {}", line.unwrap_or_default(), error.problem);
+    ValueError::new(problem, error.remedy)
 }
 
 impl FromStr for RecordingName {

@@ -32,7 +32,8 @@ optional_settings! {
         max_redundant_rate: Rate = "RATE",
         /// Congestion controller: reno, cubic, htcp, vegas, hybla, ceten-a, ceten-c, bic, westwood,
         /// highspeed, scalable or bbr, with parameters as in vegas:alpha=2,beta=4 [default: cubic]
-        #[serde(deserialize_with = "named")]
+        #[serde(deserialize_with = "crate::controllers::deserialize")]
+        #[cfg_attr(feature = "clap", arg(value_parser = crate::controller))]
         cc: Algorithm = "NAME",
         /// Loss recovery: reno, newreno, sack, fack or rack [default: rack]
         #[serde(deserialize_with = "named")]

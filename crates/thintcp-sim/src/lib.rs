@@ -5,8 +5,7 @@
 //! combination of settings.
 //!
 //! ```
-//! use thintcp_settings::Source;
-//! use thintcp_sim::Study;
+//! use thintcp_sim::{Source, Study};
 //!
 //! let scenario = r#"
 //!     duration = "20s"
@@ -20,16 +19,25 @@
 //! assert!(p99(1) < p99(0));
 //! # Ok::<(), thintcp_settings::FileError>(())
 //! ```
+//!
+//! To study a congestion controller of your own, implement [`cc::Controller`] and pass it to
+//! [`register_controller`]. [`Study::run_tidy`] writes tables and time series for pandas or R.
 
 pub mod latency;
+#[doc(hidden)]
+pub mod live;
 pub mod output;
 pub mod papers;
 mod report;
 mod scenario;
 mod study;
+mod tidy;
 pub mod traffic;
 mod world;
 
 pub use report::{Figures, FlowReport, LinkReport, Report, Run};
 pub use scenario::{FlowBuilder, ScenarioBuilder};
 pub use study::{Override, Study};
+pub use thintcp_core::cc;
+pub use thintcp_settings::{Source, register_controller};
+pub use tidy::TidyError;

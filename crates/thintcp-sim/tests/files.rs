@@ -1,5 +1,7 @@
 //! Sweeps, and what a wrong scenario file is told.
 
+mod studies;
+
 use thintcp_settings::Source;
 use thintcp_sim::{Override, Run, Study};
 

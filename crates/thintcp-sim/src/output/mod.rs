@@ -11,6 +11,7 @@ mod table;
 
 pub use self::chart::{Axis, Chart, Style};
 pub use self::page::Page;
+pub(crate) use self::table::defuse;
 pub use self::table::{Cell, Table};
 use crate::Report;
 

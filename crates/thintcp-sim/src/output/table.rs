@@ -26,6 +26,17 @@ impl From<&str> for Cell {
     }
 }
 
+impl Cell {
+    /// As it stands in CSV.
+    pub(crate) fn to_field(&self) -> String {
+        match self {
+            Self::Text(text) => defuse(text),
+            Self::Number(value, _) => value.to_string(),
+            Self::Empty => String::new(),
+        }
+    }
+}
+
 /// Enough decimals for three significant digits, and none beyond that.
 fn decimals(value: f64) -> usize {
     match value.abs() {
@@ -102,13 +113,11 @@ impl Table {
 
     /// The columns' names and the rows, with numbers in full and without their intervals.
     pub fn to_csv(&self) -> String {
-        let field = |cell: &Cell| match cell {
-            Cell::Text(text) => defuse(text),
-            Cell::Number(value, _) => value.to_string(),
-            Cell::Empty => String::new(),
-        };
         let header: Vec<String> = self.columns.iter().map(|name| defuse(name)).collect();
-        let rows = self.rows.iter().map(|row| row.iter().map(field).collect());
+        let rows = self
+            .rows
+            .iter()
+            .map(|row| row.iter().map(Cell::to_field).collect());
 
         let mut writer = csv::Writer::from_writer(Vec::new());
         for record in [header].into_iter().chain(rows) {
@@ -121,7 +130,7 @@ impl Table {
 }
 
 /// Spreadsheets run a field that begins like a formula, unless an apostrophe leads.
-fn defuse(text: &str) -> String {
+pub(crate) fn defuse(text: &str) -> String {
     let text = printable(text);
     if text.trim_start().starts_with(['=', '+', '-', '@']) {
         format!("'{text}")

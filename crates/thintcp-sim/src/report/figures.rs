@@ -75,17 +75,17 @@ pub struct Figures {
     pub failed: u64,
 }
 
-pub(super) fn ratio(part: f64, whole: f64) -> Option<f64> {
+pub(crate) fn ratio(part: f64, whole: f64) -> Option<f64> {
     (whole > 0.0).then(|| part / whole)
 }
 
-pub(super) fn percent(part: u64, whole: u64) -> Option<f64> {
+pub(crate) fn percent(part: u64, whole: u64) -> Option<f64> {
     ratio(100.0 * part as f64, whole as f64)
 }
 
 impl Figures {
     /// `tally` is the sum of so many `seeds`.
-    pub(super) fn new(tally: &Tally, seeds: usize) -> Self {
+    pub(crate) fn new(tally: &Tally, seeds: usize) -> Self {
         let Tally {
             sent,
             loss,

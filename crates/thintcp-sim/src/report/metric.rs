@@ -72,26 +72,26 @@ impl Metric {
 
 /// The mean and the spread of some samples, without the samples (Welford 1962).
 #[derive(Clone, Copy, Default)]
-pub(super) struct Spread {
+pub(crate) struct Spread {
     count: usize,
     mean: f64,
     squared_deviations: f64,
 }
 
 impl Spread {
-    pub(super) fn add(&mut self, sample: f64) {
+    pub(crate) fn add(&mut self, sample: f64) {
         let deviation = sample - self.mean;
         self.count += 1;
         self.mean += deviation / self.count as f64;
         self.squared_deviations += deviation * (sample - self.mean);
     }
 
-    pub(super) fn mean(&self) -> Option<f64> {
+    pub(crate) fn mean(&self) -> Option<f64> {
         (self.count > 0).then_some(self.mean)
     }
 
     /// Half the width of the 95% confidence interval of the mean.
-    pub(super) fn half_interval(&self) -> Option<f64> {
+    pub(crate) fn half_interval(&self) -> Option<f64> {
         let freedom = self.count.checked_sub(1).filter(|&freedom| freedom > 0)?;
         let variance = self.squared_deviations / freedom as f64;
         Some(student_t(freedom) * (variance / self.count as f64).sqrt())

@@ -1,5 +1,6 @@
 //! The results of a study.
 
+mod detail;
 mod figures;
 mod metric;
 mod pool;
@@ -11,8 +12,10 @@ use std::ops::Deref;
 
 use serde::{Serialize, Serializer};
 
+pub(crate) use self::detail::{Detail, FlowSample, HopSample};
 pub use self::figures::Figures;
-pub(crate) use self::metric::{METRIC_BLOCKS, Metric};
+pub(crate) use self::figures::{percent, ratio};
+pub(crate) use self::metric::{METRIC_BLOCKS, Metric, Spread};
 pub(crate) use self::pool::Pool;
 pub(crate) use self::tally::{HopTally, Outcome, SenderCounts, Tally};
 pub(crate) use self::trace::{FlowTrace, MarkKind, Series};
@@ -84,6 +87,9 @@ pub struct LinkReport {
     pub queue_mean: Option<f64>,
     /// The most.
     pub queue_max: u64,
+    /// The mean time that delivered packets spent in the queue. The JSON does not have it.
+    #[serde(skip)]
+    pub queue_delay_ms: Option<f64>,
     /// Packets that the queue or the policer dropped.
     pub congestion_drop_percent: Option<f64>,
     /// Packets that were lost, corrupted, too big or refused by the firewall.

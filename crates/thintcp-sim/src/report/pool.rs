@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::figures::{percent, ratio};
 use super::metric::Spread;
 use super::{Figures, FlowReport, FlowTrace, HopTally, LinkReport, Metric, Outcome, Run, Tally};
-use crate::scenario::{Scenario, Traffic};
+use crate::scenario::Scenario;
 
 pub(crate) struct Pool<'a> {
     scenario: &'a Scenario,
@@ -55,9 +55,7 @@ impl<'a> Pool<'a> {
     }
 
     fn fold(&mut self, outcome: Outcome) {
-        let tallies = self.scenario.groups.iter().zip(&outcome.groups);
-        let tcp = tallies.filter(|(group, _)| !matches!(group.traffic, Traffic::Datagrams { .. }));
-        self.all.add(&Tally::sum(tcp.map(|(_, tally)| tally)));
+        self.all.add(&outcome.all_tcp(self.scenario));
         for (flows, tally) in self.groups.iter_mut().zip(&outcome.groups) {
             flows.add(tally);
         }
@@ -132,6 +130,7 @@ fn link_report(from: &str, to: &str, sum: HopTally) -> LinkReport {
         utilization_percent: ratio(100.0 * sum.delivered_bytes as f64, sum.capacity_bytes),
         queue_mean: ratio(sum.queue_sum as f64, sum.packets as f64),
         queue_max: sum.queue_max,
+        queue_delay_ms: sum.queue_delay_ms(),
         congestion_drop_percent: percent(sum.congested, sum.packets),
         other_drop_percent: percent(sum.lost, sum.packets),
         marked_percent: percent(sum.marked, sum.packets),

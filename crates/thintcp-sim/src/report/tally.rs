@@ -1,11 +1,15 @@
 //! Raw sums from a simulation, which add up across flows and seeds.
 
-use std::ops::AddAssign;
+use std::ops::{AddAssign, Range};
+use std::time::Duration;
 
-use thintcp_core::{Counters, Info};
+use thintcp_core::{Counters, Info, Instant};
+use thintcp_link::{Arrival, Link, LinkStats};
 
-use super::{FlowTrace, Series};
+use super::figures::ratio;
+use super::{Detail, FlowTrace, Series};
 use crate::latency::{Latencies, Lateness};
+use crate::scenario::{Scenario, Traffic};
 
 /// All that one simulation yields.
 pub(crate) struct Outcome {
@@ -14,6 +18,17 @@ pub(crate) struct Outcome {
     /// The first flow of some groups, by group.
     pub(crate) traces: Vec<(usize, FlowTrace)>,
     pub(crate) packets: u64,
+    /// How long was measured: less than planned if all flows finished.
+    pub(crate) measured: Duration,
+    pub(crate) detail: Option<Detail>,
+}
+
+impl Outcome {
+    pub(crate) fn all_tcp(&self, scenario: &Scenario) -> Tally {
+        let tallies = scenario.groups.iter().zip(&self.groups);
+        let tcp = tallies.filter(|(group, _)| !matches!(group.traffic, Traffic::Datagrams { .. }));
+        Tally::sum(tcp.map(|(_, tally)| tally))
+    }
 }
 
 macro_rules! sender_counts {
@@ -140,7 +155,7 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
-    pub(super) fn sum<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {
+    pub(crate) fn sum<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {
         let mut sum = Self::default();
         for part in parts {
             sum.merge(part);
@@ -171,13 +186,16 @@ impl Tally {
 }
 
 /// The measurements of one direction of a link.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct HopTally {
     pub(crate) packets: u64,
     pub(crate) congested: u64,
     pub(crate) lost: u64,
     pub(crate) marked: u64,
+    pub(crate) delivered: u64,
     pub(crate) delivered_bytes: u64,
+    /// The time that delivered packets spent in the queue.
+    pub(crate) waited: Duration,
     pub(crate) capacity_bytes: f64,
     /// The queue lengths that arriving packets found.
     pub(crate) queue_sum: u64,
@@ -186,12 +204,39 @@ pub(crate) struct HopTally {
 }
 
 impl HopTally {
+    pub(crate) fn count_offer(&mut self, found_waiting: u64) {
+        self.queue_sum += found_waiting;
+        self.queue_max = self.queue_max.max(found_waiting);
+    }
+
+    pub(crate) fn count_delivery(&mut self, arrival: &Arrival) {
+        self.delivered += 1;
+        self.delivered_bytes += arrival.packet.len() as u64;
+        self.waited = self.waited.saturating_add(arrival.waited);
+    }
+
+    /// Adds what the link has counted in a period, which began with the counters `before`.
+    pub(crate) fn close(&mut self, link: &Link, before: &LinkStats, period: Range<Instant>) {
+        let after = link.stats();
+        self.packets = after.packets - before.packets;
+        self.congested = after.congested - before.congested;
+        self.lost = after.dropped() - before.dropped() - self.congested;
+        self.marked = after.marked - before.marked;
+        self.capacity_bytes = link.config().bytes_during(period).unwrap_or(0.0);
+    }
+
+    pub(crate) fn queue_delay_ms(&self) -> Option<f64> {
+        ratio(1e3 * self.waited.as_secs_f64(), self.delivered as f64)
+    }
+
     /// Adds a later seed. Only the first has a history.
     pub(super) fn merge(&mut self, other: Self) {
         self.packets += other.packets;
         self.congested += other.congested;
         self.lost += other.lost;
         self.marked += other.marked;
+        self.delivered += other.delivered;
+        self.waited = self.waited.saturating_add(other.waited);
         self.delivered_bytes += other.delivered_bytes;
         self.capacity_bytes += other.capacity_bytes;
         self.queue_sum += other.queue_sum;

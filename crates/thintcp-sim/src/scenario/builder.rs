@@ -79,6 +79,12 @@ impl ScenarioBuilder {
         self
     }
 
+    /// The step of the time series that [`Study::run_tidy`](crate::Study::run_tidy) writes.
+    pub fn sample_interval(mut self, time: Duration) -> Self {
+        self.file.sample_interval = Some(Time(time));
+        self
+    }
+
     /// Whether the hosts use IPv6.
     pub fn ipv6(mut self, ipv6: bool) -> Self {
         self.file.ipv6 = Switch(ipv6);

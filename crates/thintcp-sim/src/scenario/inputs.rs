@@ -1,4 +1,4 @@
-//! The files that a scenario names: captures for its traffic, and recordings for its links.
+//! The files that a scenario names: captures for its traffic, and recordings and traces for its links.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use thintcp_analyze::Error;
-use thintcp_link::Recording;
-use thintcp_settings::{RecordingName, ValueError};
+use thintcp_link::{Capacity, Recording};
+use thintcp_settings::{RecordingName, TraceName, ValueError};
 
 use crate::traffic::Write;
 
@@ -20,6 +20,7 @@ pub(crate) struct Inputs {
     directory: PathBuf,
     captures: BTreeMap<(PathBuf, Option<SocketAddr>), Sides>,
     recordings: BTreeMap<RecordingName, Recording>,
+    traces: BTreeMap<TraceName, Capacity>,
     pub(crate) warnings: Vec<String>,
 }
 
@@ -33,6 +34,7 @@ impl Inputs {
                 .unwrap_or_default(),
             captures: BTreeMap::new(),
             recordings: BTreeMap::new(),
+            traces: BTreeMap::new(),
             warnings: Vec::new(),
         }
     }
@@ -43,7 +45,8 @@ impl Inputs {
 
     pub(crate) fn recording_files(&self) -> Vec<PathBuf> {
         let files = self.recordings.keys().filter_map(RecordingName::file);
-        files.map(Into::into).collect()
+        let traces = self.traces.keys().map(TraceName::file);
+        files.chain(traces).map(Into::into).collect()
     }
 
     pub(super) fn recording(&mut self, name: &RecordingName) -> Result<Recording, ValueError> {
@@ -53,6 +56,15 @@ impl Inputs {
         }
         let recording = name.load()?;
         Ok(self.recordings.entry(name).or_insert(recording).clone())
+    }
+
+    pub(super) fn trace(&mut self, name: &TraceName) -> Result<Capacity, ValueError> {
+        let name = name.within(&self.directory);
+        if let Some(trace) = self.traces.get(&name) {
+            return Ok(trace.clone());
+        }
+        let trace = name.load()?;
+        Ok(self.traces.entry(name).or_insert(trace).clone())
     }
 
     /// The server is the sender, unless it wrote nothing.

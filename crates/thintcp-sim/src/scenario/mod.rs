@@ -19,13 +19,14 @@ pub(crate) use self::flow::Group;
 pub(crate) use self::inputs::Inputs;
 use self::topology::LinkFile;
 pub(crate) use self::topology::{Hop, Node, Topology};
-pub(crate) use self::traffic::{Message, Traffic};
+pub(crate) use self::traffic::{Message, Messages, Traffic};
 
 const MAX_GROUPS: usize = 256;
 const MAX_FLOWS: u64 = 10_000;
 const MAX_REPEATS: u32 = 1000;
 const MAX_TIME: Duration = Duration::from_secs(7 * 24 * 3600);
 const DEFAULT_DURATION: Duration = Duration::from_secs(60);
+const DEFAULT_SAMPLE_INTERVAL: Duration = Duration::from_millis(100);
 
 /// A scenario as it is written.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -42,6 +43,7 @@ pub(crate) struct ScenarioFile {
     path_cache: Option<Switch>,
     max_redundant_rate: Option<Rate>,
     capture_at: Option<String>,
+    sample_interval: Option<Time>,
     path: Option<LinkFile>,
     link: Vec<LinkFile>,
     tcp: TcpSettings,
@@ -65,6 +67,8 @@ pub(crate) struct Scenario {
     pub(crate) ipv6: bool,
     pub(crate) endpoint: EndpointConfig,
     pub(crate) capture_at: Node,
+    /// The step of the tidy time series, unless there are to be none.
+    pub(crate) sample_interval: Option<Duration>,
     pub(crate) topology: Topology,
     pub(crate) groups: Vec<Group>,
 }
@@ -142,6 +146,10 @@ impl ScenarioFile {
             capture_at: match &self.capture_at {
                 Some(name) => topology.find("capture_at", name)?,
                 None => groups[0].from,
+            },
+            sample_interval: match self.sample_interval {
+                Some(Time(interval)) => (!interval.is_zero()).then_some(interval),
+                None => Some(DEFAULT_SAMPLE_INTERVAL),
             },
             topology,
             groups,

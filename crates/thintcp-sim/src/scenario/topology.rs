@@ -200,7 +200,7 @@ pub(super) fn simulated(mut config: LinkConfig) -> LinkConfig {
 
 fn link_config(mut settings: LinkSettings, inputs: &mut Inputs) -> Result<LinkConfig, ValueError> {
     let recording = settings.recording.take();
-    let mut config = settings.config()?;
+    let mut config = settings.config_with(|name| inputs.trace(name))?;
     config.recording = recording.map(|name| inputs.recording(&name)).transpose()?;
     Ok(config)
 }

@@ -44,7 +44,7 @@ pub(crate) struct Message {
 }
 
 impl Messages {
-    pub(crate) fn writes(&self, seed: u64) -> Box<dyn Iterator<Item = Message>> {
+    pub(crate) fn writes(&self, seed: u64) -> Box<dyn Iterator<Item = Message> + Send> {
         match *self {
             Self::Drawn { profile, burst } => {
                 Box::new(profile.writes(seed).flat_map(move |write| {

@@ -5,6 +5,7 @@ mod overrides;
 mod sweep;
 
 use std::collections::BTreeMap;
+use std::convert::Infallible;
 use std::io::{self, Write};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
@@ -19,6 +20,7 @@ pub use self::overrides::Override;
 use crate::output::pcap::Capture;
 use crate::report::{Outcome, Pool, Report};
 use crate::scenario::{Inputs, Scenario, ScenarioBuilder};
+use crate::tidy::{Files, Rows, Settings, TidyError};
 use crate::world::{Watch, World};
 
 /// Only this many combinations are plotted over time; more would not be read.
@@ -28,16 +30,16 @@ const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
 /// One combination of swept values.
 #[derive(Debug)]
-struct Point {
-    settings: Vec<(String, String)>,
-    scenario: Scenario,
+pub(crate) struct Point {
+    pub(crate) settings: Vec<(String, String)>,
+    pub(crate) scenario: Scenario,
 }
 
 /// Every scenario that a file describes.
 #[derive(Debug)]
 pub struct Study {
-    name: String,
-    points: Vec<Point>,
+    pub(crate) name: String,
+    pub(crate) points: Vec<Point>,
     captures: Vec<PathBuf>,
     recordings: Vec<PathBuf>,
     warnings: Vec<String>,
@@ -134,7 +136,7 @@ impl Study {
         self.captures.iter().map(PathBuf::as_path)
     }
 
-    /// The files that the scenario takes recorded paths from.
+    /// The files that the scenario takes recorded paths and traces from.
     pub fn recordings(&self) -> impl Iterator<Item = &Path> {
         self.recordings.iter().map(PathBuf::as_path)
     }
@@ -168,7 +170,51 @@ impl Study {
     }
 
     /// Like [`run`](Self::run), and calls `progress` with the steps made since its last call.
-    pub fn run_with_progress(&self, mut progress: impl FnMut(u64)) -> Report {
+    pub fn run_with_progress(&self, progress: impl FnMut(u64)) -> Report {
+        let Ok(report) = self.run_all(None, progress, |_, _| Ok::<_, Infallible>(()));
+        report
+    }
+
+    /// Like [`run`](Self::run), and writes tables of plain numbers for pandas or R into
+    /// `directory`, which is made if need be.
+    ///
+    /// | File | A row for each combination, seed and |
+    /// |---|---|
+    /// | `runs.csv` | nothing else: all TCP flows together, and the busiest link |
+    /// | `flows.csv` | `[[flow]]` table |
+    /// | `connections.csv` | member of such a table |
+    /// | `links.csv` | direction of a link |
+    /// | `flow_series.csv` | member and `sample_interval`: window, RTT and goodput |
+    /// | `link_series.csv` | direction and `sample_interval`: rate, queue and drops |
+    pub fn run_tidy(&self, directory: impl AsRef<Path>) -> Result<Report, TidyError> {
+        self.run_tidy_with_progress(directory, |_| {})
+    }
+
+    /// Like [`run_tidy`](Self::run_tidy), with progress as in
+    /// [`run_with_progress`](Self::run_with_progress).
+    pub fn run_tidy_with_progress(
+        &self,
+        directory: impl AsRef<Path>,
+        progress: impl FnMut(u64),
+    ) -> Result<Report, TidyError> {
+        crate::tidy::check_size(&self.points)?;
+        let settings = Settings::new(&self.points);
+        let mut files = Files::create(directory.as_ref(), &settings)?;
+        self.run_all(Some(&settings), progress, |job, rows| files.add(job, rows))
+    }
+
+    /// The files that [`run_tidy`](Self::run_tidy) writes.
+    pub fn tidy_files(directory: &Path) -> Vec<PathBuf> {
+        Files::paths(directory).into()
+    }
+
+    /// With `tidy`, gives each job's number and rows to `save`, and stops if that fails.
+    fn run_all<E>(
+        &self,
+        tidy: Option<&Settings>,
+        mut progress: impl FnMut(u64),
+        mut save: impl FnMut(usize, Rows) -> Result<(), E>,
+    ) -> Result<Report, E> {
         let jobs: Vec<_> = self.jobs().collect();
         let (next_job, steps) = (AtomicUsize::new(0), AtomicU64::new(0));
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
@@ -180,22 +226,30 @@ impl Study {
             for post in std::iter::repeat_n(post, cores.min(jobs.len())) {
                 let (jobs, next_job, steps) = (&jobs, &next_job, &steps);
                 scope.spawn(move || {
-                    while let Some(&(point, repeat)) =
-                        jobs.get(next_job.fetch_add(1, Ordering::Relaxed))
+                    while let job = next_job.fetch_add(1, Ordering::Relaxed)
+                        && let Some(&(point, repeat)) = jobs.get(job)
                     {
-                        // The collector outlives every worker, unless it has panicked.
-                        drop(post.send((point, repeat, self.simulate(point, repeat, steps))));
+                        let mut outcome = self.simulate(point, repeat, tidy.is_some(), steps);
+                        let scenario = &self.points[point].scenario;
+                        let rows = tidy.map(|settings| {
+                            Rows::new(settings.of(point), scenario, repeat, &mut outcome)
+                        });
+                        if post.send((job, outcome, rows)).is_err() {
+                            break;
+                        }
                     }
                 });
             }
             loop {
                 let received = outcomes.recv_timeout(PROGRESS_INTERVAL);
                 progress(steps.swap(0, Ordering::Relaxed));
-                let (point, repeat, outcome) = match received {
+                let (job, outcome, rows) = match received {
                     Ok(done) => done,
                     Err(RecvTimeoutError::Timeout) => continue,
-                    Err(RecvTimeoutError::Disconnected) => break,
+                    Err(RecvTimeoutError::Disconnected) => return Ok(()),
                 };
+                rows.map_or(Ok(()), |rows| save(job, rows))?;
+                let (point, repeat) = jobs[job];
                 let Point { settings, scenario } = &self.points[point];
                 let mut pool = pools.remove(&point).unwrap_or_else(|| Pool::new(scenario));
                 pool.add(repeat, outcome);
@@ -205,11 +259,11 @@ impl Study {
                     pools.insert(point, pool);
                 }
             }
-        });
-        Report {
+        })?;
+        Ok(Report {
             name: self.name.clone(),
             runs: runs.into_values().collect(),
-        }
+        })
     }
 
     /// Runs one combination with its first seed, and writes what the node
@@ -226,15 +280,16 @@ impl Study {
             scenario,
             scenario.seed,
             Watch {
-                traced: false,
                 tap: Some(&mut tap),
+                ..Watch::default()
             },
         )
         .run(|_| {});
         capture.finish()
     }
 
-    fn jobs(&self) -> impl Iterator<Item = (usize, u32)> {
+    /// Each combination with each of its repeats.
+    pub(crate) fn jobs(&self) -> impl Iterator<Item = (usize, u32)> {
         let repeats = self
             .points
             .iter()
@@ -243,7 +298,7 @@ impl Study {
         repeats.flat_map(|(point, repeats)| (0..repeats).map(move |repeat| (point, repeat)))
     }
 
-    fn simulate(&self, point: usize, repeat: u32, made: &AtomicU64) -> Outcome {
+    fn simulate(&self, point: usize, repeat: u32, detailed: bool, made: &AtomicU64) -> Outcome {
         let scenario = &self.points[point].scenario;
         let traced = self.traced && repeat == 0 && point < MAX_TRACED;
         let mut reported = 0;
@@ -254,7 +309,12 @@ impl Study {
             reported = steps;
         };
         let seed = scenario.seed + u64::from(repeat);
-        let outcome = World::new(scenario, seed, Watch { traced, tap: None }).run(&mut advance);
+        let watch = Watch {
+            traced,
+            detailed,
+            tap: None,
+        };
+        let outcome = World::new(scenario, seed, watch).run(&mut advance);
         advance(1.0);
         outcome
     }

@@ -2,8 +2,12 @@
 
 use toml::de::{DeTable, DeValue};
 
-/// Keys that say the same thing in two ways.
-const RIVALS: [[&str; 2]; 2] = [["rtt", "delay"], ["redundancy", "copies"]];
+/// Keys that say the same thing in different ways.
+const RIVALS: [&[&str]; 3] = [
+    &["rtt", "delay"],
+    &["rate", "rates", "trace"],
+    &["redundancy", "copies"],
+];
 
 /// Values for one key from outside the file. Several make a sweep.
 #[derive(Debug, Clone)]
@@ -31,13 +35,12 @@ impl Override {
         self
     }
 
-    /// Removes the file's value for this setting, by either of its names.
+    /// Removes the file's value for this setting, by its other names.
     pub(super) fn make_way(&self, root: &mut DeTable<'_>) {
         if let Some((table, key)) = self.key.split_once('.')
             && let Some(DeValue::Table(table)) = root.get_mut(table).map(|table| table.get_mut())
-            && let Some(rival) = rival(key)
         {
-            table.remove(rival);
+            rivals(key).for_each(|rival| drop(table.remove(rival)));
         }
     }
 
@@ -52,7 +55,7 @@ impl Override {
         };
         let mut warnings = Vec::new();
         for (place, stronger) in stronger_tables(root, table) {
-            for key in [key].into_iter().chain(rival(key)) {
+            for key in [key].into_iter().chain(rivals(key)) {
                 if stronger.get(key).is_some() && !is_replaced(&place, key) {
                     warnings.push(format!(
                         "{} does not replace the file's {place}.{key}; set that key to change it",
@@ -65,9 +68,9 @@ impl Override {
     }
 }
 
-fn rival(key: &str) -> Option<&'static str> {
-    let pair = RIVALS.into_iter().find(|pair| pair.contains(&key))?;
-    pair.into_iter().find(|other| *other != key)
+fn rivals(key: &str) -> impl Iterator<Item = &str> {
+    let names = RIVALS.into_iter().find(|names| names.contains(&key));
+    (names.into_iter().flatten().copied()).filter(move |other| *other != key)
 }
 
 /// The tables that take precedence over the top-level one called `name`, with their paths.

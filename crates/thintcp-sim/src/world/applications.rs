@@ -261,8 +261,8 @@ impl<'a> World<'a> {
             .stream(side.other())
             .read(&mut self.hosts[node].endpoint, id);
         let tally = &mut self.tallies[flow.group];
-        if side == Side::Receiver && self.phase == Phase::Measuring {
-            flow.goodput_bytes += bytes;
+        if side == Side::Receiver {
+            flow.count_received(bytes, self.phase);
         }
         (flow.connection).deliver(self.now, side.other(), bytes, &self.measured, tally);
         if bytes == 0 || !flow.connection.stream(side.other()).is_complete() {

@@ -9,8 +9,9 @@ use thintcp_core::{ConnectionId, Info, Instant};
 use super::players::OwnDelay;
 use super::segments::Segments;
 use super::stream::Stream;
+use super::{Draw, Phase};
 use crate::latency::Latencies;
-use crate::report::{FlowTrace, SenderCounts, Tally};
+use crate::report::{FlowTrace, SenderCounts, Tally, ratio};
 
 /// An end of a connection; also the index of that end and of the stream that it writes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -110,7 +111,7 @@ pub(super) struct Flow {
     /// Its place in the group, counting from 0.
     pub(super) member: u32,
     pub(super) rng: Rng,
-    /// Seeds for the two streams, drawn first so that loss cannot change the traffic.
+    /// Seeds for the two streams.
     pub(super) seeds: [u64; 2],
     pub(super) connection: Connection,
     /// Since when the sender has been at work, and for how much measured time before that.
@@ -120,24 +121,34 @@ pub(super) struct Flow {
     /// For datagrams, the end of the present on period.
     pub(super) on_until: Option<Instant>,
     /// Payload that reached the receiver within the measured time.
-    pub(super) goodput_bytes: u64,
+    goodput_bytes: u64,
+    /// The same since the last sample of the time series.
+    pub(super) unsampled_bytes: u64,
     pub(super) trace: Option<Box<FlowTrace>>,
 }
 
 impl Flow {
-    pub(super) fn new(group: usize, member: u32, mut rng: Rng) -> Self {
+    pub(super) fn new(group: usize, member: u32, draw: Draw) -> Self {
         Self {
             group,
             member,
-            seeds: [rng.u64(..), rng.u64(..)],
-            rng,
+            seeds: draw.seeds,
+            rng: draw.rng,
             connection: Connection::default(),
             busy_since: None,
             busy: Duration::ZERO,
             finished: None,
             on_until: None,
             goodput_bytes: 0,
+            unsampled_bytes: 0,
             trace: None,
+        }
+    }
+
+    pub(super) fn count_received(&mut self, bytes: u64, phase: Phase) {
+        self.unsampled_bytes += bytes;
+        if phase == Phase::Measuring {
+            self.goodput_bytes += bytes;
         }
     }
 
@@ -147,13 +158,13 @@ impl Flow {
         }
     }
 
-    /// Counts the flow's goodput, when the run is over.
-    pub(super) fn settle(&mut self, measured: &Range<Instant>, tally: &mut Tally) {
+    /// Counts and returns the flow's goodput, when the run is over.
+    pub(super) fn settle(&mut self, measured: &Range<Instant>, tally: &mut Tally) -> Option<f64> {
         self.rest(measured.end, measured);
-        if !self.busy.is_zero() {
-            let bits = 8.0 * self.goodput_bytes as f64;
-            tally.goodput.record(bits / self.busy.as_secs_f64());
-            tally.goodput.total += bits / (measured.end - measured.start).as_secs_f64();
-        }
+        let bits = 8.0 * self.goodput_bytes as f64;
+        let goodput = ratio(bits, self.busy.as_secs_f64())?;
+        tally.goodput.record(goodput);
+        tally.goodput.total += bits / (measured.end - measured.start).as_secs_f64();
+        Some(goodput)
     }
 }

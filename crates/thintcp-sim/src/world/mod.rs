@@ -8,6 +8,7 @@ mod flow;
 mod host;
 mod network;
 mod players;
+mod sampling;
 mod segments;
 mod spares;
 mod stream;
@@ -26,6 +27,7 @@ use self::flow::{Flow, Side};
 use self::host::{Host, Observed};
 use self::network::Wire;
 use self::players::Roster;
+use self::sampling::Sampler;
 use self::spares::Spares;
 use crate::report::{Outcome, Tally};
 use crate::scenario::{Node, Scenario, Traffic};
@@ -40,8 +42,12 @@ const BACKLOG: usize = 1 << 16;
 pub(crate) type Tap<'a> = &'a mut dyn FnMut(Instant, &[u8]);
 
 /// What to record beyond the figures.
+#[derive(Default)]
 pub(crate) struct Watch<'a> {
+    /// What the plots need.
     pub(crate) traced: bool,
+    /// What the tidy tables need.
+    pub(crate) detailed: bool,
     /// Sees each packet that the scenario's `capture_at` sends or receives.
     pub(crate) tap: Option<Tap<'a>>,
 }
@@ -75,6 +81,31 @@ fn rng_for(seed: u64, part: Part, index: usize) -> Rng {
         })
 }
 
+/// The seeds of a link's two directions.
+pub(crate) fn link_seeds(seed: u64, link: usize) -> [u64; 2] {
+    [0, 1].map(|way| rng_for(seed, Part::Hop, 2 * link + way).u64(..))
+}
+
+/// What a flow draws before anything happens to it, so that loss cannot change its traffic.
+pub(crate) struct Draw {
+    pub(crate) start: Duration,
+    /// For the messages of its sender, and of its receiver.
+    pub(crate) seeds: [u64; 2],
+    rng: Rng,
+}
+
+impl Draw {
+    pub(crate) fn new(scenario: &Scenario, seed: u64, group: usize, member: u32) -> Self {
+        let mut rng = rng_for(seed, Part::Flow { group }, member as usize);
+        let group = &scenario.groups[group];
+        Self {
+            start: group.start + group.spread.mul_f64(rng.f64()),
+            seeds: [rng.u64(..), rng.u64(..)],
+            rng,
+        }
+    }
+}
+
 pub(crate) struct World<'a> {
     scenario: &'a Scenario,
     now: Instant,
@@ -99,6 +130,7 @@ pub(crate) struct World<'a> {
     buffer: Vec<u8>,
     observed: Observed,
     tap: Option<Tap<'a>>,
+    sampler: Option<Sampler>,
 }
 
 impl<'a> World<'a> {
@@ -111,8 +143,7 @@ impl<'a> World<'a> {
         let roster = Roster::new(scenario);
         let (links, _) = scenario.topology.hops.as_chunks();
         let wires = links.iter().enumerate().flat_map(|(link, hops)| {
-            let seeds = [0, 1].map(|way| rng_for(seed, Part::Hop, 2 * link + way).u64(..));
-            Wire::pair(hops, roster.count(link), seeds, watch.traced)
+            Wire::pair(hops, roster.count(link), link_seeds(seed, link), &watch)
         });
         let start = Instant::ZERO + scenario.warm_up;
         let mut world = Self {
@@ -137,6 +168,7 @@ impl<'a> World<'a> {
             buffer: vec![0; scenario.endpoint.mtu.into()],
             observed: Observed::new(),
             tap: watch.tap,
+            sampler: watch.detailed.then(Sampler::default),
         };
         for group in 0..scenario.groups.len() {
             world.add_group(group, seed, watch.traced);
@@ -158,9 +190,9 @@ impl<'a> World<'a> {
 
         let traceable = traced && !group.traffic.is_background();
         for member in 0..group.count {
-            let mut rng = rng_for(seed, Part::Flow { group: index }, member as usize);
-            let start = Instant::ZERO + group.start + group.spread.mul_f64(rng.f64());
-            let mut flow = Flow::new(index, member, rng);
+            let draw = Draw::new(self.scenario, seed, index, member);
+            let start = Instant::ZERO + draw.start;
+            let mut flow = Flow::new(index, member, draw);
             flow.trace = (traceable && member == 0).then(Box::default);
             self.agenda.add(start, Event::Start(self.flows.len()));
             if let Some(stop) = group.stop {
@@ -186,6 +218,7 @@ impl<'a> World<'a> {
         while self.phase != Phase::Over
             && let Some((now, event)) = self.agenda.pop()
         {
+            self.sample_until(now);
             self.now = now;
             match event {
                 Event::Hop(hop) => self.poll_wire(hop),
@@ -211,6 +244,7 @@ impl<'a> World<'a> {
 
     fn begin_measuring(&mut self) {
         if self.phase == Phase::WarmingUp {
+            self.end_step(self.now);
             (0..self.flows.len()).for_each(|flow| self.collect_counts(flow));
             self.wires.iter_mut().for_each(Wire::begin_measuring);
             self.phase = Phase::Measuring;
@@ -221,13 +255,14 @@ impl<'a> World<'a> {
         if self.phase == Phase::Draining {
             return;
         }
+        self.end_step(self.now);
         self.measured.end = self.now;
         for flow in 0..self.flows.len() {
             self.collect_counts(flow);
             self.collect_loss(flow);
         }
         for wire in &mut self.wires {
-            wire.end_measuring(self.measured.end - self.measured.start);
+            wire.end_measuring(self.measured.clone());
         }
         self.phase = Phase::Draining;
         self.agenda.add(self.now, Event::CheckDrained);
@@ -275,10 +310,14 @@ impl<'a> World<'a> {
 
     fn outcome(mut self) -> Outcome {
         let mut traces = Vec::new();
+        let mut detail = self.sampler.map(|sampler| sampler.detail);
         for flow in &mut self.flows {
             let tally = &mut self.tallies[flow.group];
             flow.connection.abandon(self.now, &self.measured, tally);
-            flow.settle(&self.measured, tally);
+            let goodput = flow.settle(&self.measured, tally);
+            if let Some(detail) = &mut detail {
+                detail.goodputs.push((flow.group, flow.member, goodput));
+            }
             let sized = matches!(
                 self.scenario.groups[flow.group].traffic,
                 Traffic::Transfer(Some(_))
@@ -287,11 +326,16 @@ impl<'a> World<'a> {
                 u64::from(sized && flow.finished.is_none_or(|at| at > self.measured.end));
             traces.extend(flow.trace.take().map(|trace| (flow.group, *trace)));
         }
+        if let Some(detail) = &mut detail {
+            detail.waits = self.wires.iter_mut().filter_map(Wire::take_waits).collect();
+        }
         Outcome {
             groups: self.tallies,
             hops: self.wires.into_iter().map(Wire::into_tally).collect(),
             traces,
             packets: self.packets,
+            measured: self.measured.end - self.measured.start,
+            detail,
         }
     }
 }

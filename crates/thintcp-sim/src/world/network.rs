@@ -1,5 +1,7 @@
 //! Packets on their way: out of hosts, over links and through routers.
 
+use std::mem;
+use std::ops::Range;
 use std::time::Duration;
 
 use thintcp_core::{Checksum, Instant};
@@ -8,7 +10,8 @@ use thintcp_link::{Dropped, Link, LinkStats, Summary};
 use super::address::Address;
 use super::agenda::{Alarm, Event};
 use super::flow::Side;
-use super::{Phase, World};
+use super::{Phase, Watch, World};
+use crate::latency::Latencies;
 use crate::report::{HopTally, Series};
 use crate::scenario::{Hop, Node, Traffic};
 
@@ -22,6 +25,15 @@ pub(super) struct Wire {
     /// The link's counters when the measured time began.
     baseline: Option<LinkStats>,
     tally: HopTally,
+    detail: Option<Box<WireDetail>>,
+}
+
+#[derive(Default)]
+struct WireDetail {
+    waits: Latencies,
+    /// The time series' present step, and the link's counters when it began.
+    step: HopTally,
+    baseline: LinkStats,
 }
 
 impl Wire {
@@ -30,7 +42,7 @@ impl Wire {
         hops: &[Hop; 2],
         players: Option<u32>,
         seeds: [u64; 2],
-        traced: bool,
+        watch: &Watch,
     ) -> [Self; 2] {
         let configs = hops.each_ref().map(|hop| {
             let mut config = hop.config.clone();
@@ -43,9 +55,10 @@ impl Wire {
             alarm: Alarm::default(),
             baseline: None,
             tally: HopTally {
-                history: traced.then(Series::default),
+                history: watch.traced.then(Series::default),
                 ..HopTally::default()
             },
+            detail: watch.detailed.then(Box::default),
         })
     }
 
@@ -53,17 +66,22 @@ impl Wire {
         self.baseline = Some(self.link.stats());
     }
 
-    pub(super) fn end_measuring(&mut self, length: Duration) {
-        let Some(before) = self.baseline.take() else {
-            return;
-        };
-        let after = self.link.stats();
-        self.tally.packets = after.packets - before.packets;
-        self.tally.congested = after.congested - before.congested;
-        self.tally.lost = after.dropped() - before.dropped() - self.tally.congested;
-        self.tally.marked = after.marked - before.marked;
-        self.tally.capacity_bytes =
-            self.link.config().rate.unwrap_or(0) as f64 / 8.0 * length.as_secs_f64();
+    pub(super) fn end_measuring(&mut self, measured: Range<Instant>) {
+        if let Some(before) = self.baseline.take() {
+            self.tally.close(&self.link, &before, measured);
+        }
+    }
+
+    /// What happened in a step of the time series that ends now.
+    pub(super) fn take_step(&mut self, period: Range<Instant>) -> Option<HopTally> {
+        let detail = self.detail.as_mut()?;
+        let before = mem::replace(&mut detail.baseline, self.link.stats());
+        detail.step.close(&self.link, &before, period);
+        Some(mem::take(&mut detail.step))
+    }
+
+    pub(super) fn take_waits(&mut self) -> Option<Latencies> {
+        self.detail.take().map(|detail| detail.waits)
     }
 
     pub(super) fn into_tally(self) -> HopTally {
@@ -81,19 +99,28 @@ impl Wire {
     fn send(&mut self, now: Instant, packet: Vec<u8>) -> Option<Vec<u8>> {
         let waiting = self.sample_queue(now);
         if self.baseline.is_some() {
-            self.tally.queue_sum += waiting;
-            self.tally.queue_max = self.tally.queue_max.max(waiting);
+            self.tally.count_offer(waiting);
+        }
+        if let Some(detail) = &mut self.detail {
+            detail.step.count_offer(waiting);
         }
         self.link.send(now, packet)
     }
 
     fn receive(&mut self, now: Instant) -> Option<Vec<u8>> {
-        let packet = self.link.receive(now)?;
+        let arrival = self.link.receive_timed(now)?;
         self.sample_queue(now);
-        if self.baseline.is_some() {
-            self.tally.delivered_bytes += packet.len() as u64;
+        let is_measured = self.baseline.is_some();
+        if is_measured {
+            self.tally.count_delivery(&arrival);
         }
-        Some(packet)
+        if let Some(detail) = &mut self.detail {
+            detail.step.count_delivery(&arrival);
+            if is_measured {
+                detail.waits.record(arrival.waited);
+            }
+        }
+        Some(arrival.packet)
     }
 }
 
@@ -233,10 +260,7 @@ impl World<'_> {
             .map(|flow| &mut self.flows[flow])
             && let Traffic::Datagrams { .. } = self.scenario.groups[flow.group].traffic
         {
-            if self.phase == Phase::Measuring {
-                flow.goodput_bytes += summary.payload_len as u64;
-            }
-            return;
+            return flow.count_received(summary.payload_len as u64, self.phase);
         }
         // Links discard what they damage, so checksums need no second look.
         self.hosts[destination.node]

@@ -49,6 +49,11 @@ fn the_tools_name_a_wrong_flag() {
             "line 1: there is no column time_ms",
         ),
         ("link --left a --right b --path /", "name a CSV file"),
+        ("sim --trace Cargo.toml", "is not a time"),
+        ("sim --rate 1Mbit --trace Cargo.toml", "keep one"),
+        ("sim --tidy Cargo.toml", "name a directory"),
+        ("compare --players 1001", "up to 1000"),
+        ("compare --transfer 1GB --rate 900Gbit", "--total-rate"),
         ("gen --profile wow", "--listen"),
         ("link --left /nonexistent --right b", "ip netns add"),
     ] {

@@ -112,6 +112,33 @@ fn the_link_delays_and_counts_what_gen_sends_through_thintcp() {
 
 #[test]
 #[ignore = "needs root"]
+fn compare_plays_one_scenario_on_three_platforms() {
+    let line = "compare --json --transfer endless --rate 2Mbit --rtt 20ms --queue 20 --repeats 1 \
+                --cc reno,ceten-a --set flow.spread=0 --warm-up 1s --duration 2s";
+    let host = Host::new();
+    let before = settings(&host);
+    // Reno fills this link, and keeps between 8 and 20 packets of 6 ms in its queue.
+    let is_right = |figures: &Value, platform: &str| {
+        let [goodput, delay] = [0, 1].map(|figure| figures[figure][platform].as_f64().unwrap());
+        (1.5..2.4).contains(&goodput) && (40.0..120.0).contains(&delay)
+    };
+    eventually("all fill the link and its queue", || {
+        let mut compare = host.spawn(binary("thintcp"), line);
+        let report = compare.json();
+        println!("{report}");
+        let [reno, ceten] = [0, 1].map(|run| &report["runs"][run]["figures"]);
+        assert!(ceten[0]["kernel"].is_null());
+        assert_says(&compare.stderr(), &["no ceten-a", "--kernel-cc"]);
+        ["sim", "live", "kernel"]
+            .iter()
+            .all(|it| is_right(reno, it))
+            && is_right(ceten, "live")
+    });
+    assert_eq!(settings(&host), before);
+}
+
+#[test]
+#[ignore = "needs root"]
 fn gen_fails_on_a_wrong_byte_and_on_a_stream_that_is_cut_short() {
     let site = Site::wired();
     let backend = site.listen(PUBLIC);

@@ -89,6 +89,7 @@ pub(super) struct Args {
     redundancy: Vec<Redundancy>,
     /// thintcp's controller
     #[arg(long, value_name = "NAME", default_value = "cubic")]
+    #[arg(value_parser = thintcp_settings::controller)]
     cc: Algorithm,
     /// Fixes the traffic, and the link's random draws
     #[arg(long, value_name = "N", default_value_t = 1)]

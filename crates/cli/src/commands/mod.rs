@@ -1,6 +1,7 @@
 //! The subcommands of `thintcp`. Each is a module with `Args` and `run`.
 
 mod analyze;
+mod compare;
 mod demo;
 mod files;
 mod generate;
@@ -29,6 +30,7 @@ enum Command {
     Demo(Box<demo::Args>),
     Status(status::Args),
     Sim(sim::Args),
+    Compare(compare::Args),
     Reproduce(reproduce::Args),
     Analyze(analyze::Args),
     Gen(Box<generate::Args>),
@@ -41,6 +43,7 @@ impl Tools {
     pub(crate) fn run(self) -> Result {
         match self.command {
             Command::Sim(args) => sim::run(args),
+            Command::Compare(args) => compare::run(args),
             Command::Reproduce(args) => reproduce::run(args),
             Command::Demo(args) => demo::run(*args),
             Command::Status(args) => status::run(args),

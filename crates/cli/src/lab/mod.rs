@@ -4,6 +4,7 @@ mod contender;
 mod lane;
 mod namespace;
 mod simulated;
+pub(crate) mod trial;
 mod wire;
 mod worker;
 

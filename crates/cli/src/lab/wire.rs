@@ -2,17 +2,18 @@
 
 use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::mem;
 use std::net::SocketAddr;
 use std::num::NonZeroU64;
 use std::os::fd::OwnedFd;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
-use std::time::{self, SystemTime};
+use std::time::{self, Duration, SystemTime};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use thintcp_core::Instant;
 use thintcp_link::{Link, LinkConfig, LinkStats};
-use thintcp_tun::device::Tun;
+use thintcp_tun::device::{Tun, TunBuilder};
 use thintcp_tun::{IpNet, interface};
 
 use super::Namespace;
@@ -29,8 +30,17 @@ pub struct Plug(File);
 impl Plug {
     /// Makes a device in `host`, and routes through it all that has no other way.
     pub fn new(host: &Namespace, name: &str, addresses: &[IpNet]) -> Result<Self> {
+        Self::with_device(host, Tun::builder(name), addresses)
+    }
+
+    /// Like [`new`](Self::new), for a device with further settings.
+    pub(super) fn with_device(
+        host: &Namespace,
+        device: TunBuilder,
+        addresses: &[IpNet],
+    ) -> Result<Self> {
         host.enter(|| {
-            let builder = Tun::builder(name).offload(false);
+            let builder = device.offload(false);
             let builder = addresses.iter().fold(builder, |tun, net| tun.address(*net));
             let tun = builder.open()?;
             interface::bring_up("lo").context("cannot bring up the loopback interface")?;
@@ -38,7 +48,9 @@ impl Plug {
                 let everything = IpNet::new_assert(address.addr(), 0).trunc();
                 match interface::add_route(tun.name(), everything, None) {
                     Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-                    added => added.context(format!("cannot add a default route to {name}"))?,
+                    added => {
+                        added.context(format!("cannot add a default route to {}", tun.name()))?
+                    }
                 }
             }
             Ok(Self(OwnedFd::from(tun).into()))
@@ -49,19 +61,45 @@ impl Plug {
 /// A running link. Dropping it removes both devices.
 #[derive(Debug)]
 pub struct Wire {
-    links: Links,
+    ways: Ways,
     /// When the links' clock read zero, by the clock that stamps messages.
     origin: SystemTime,
     running: Option<(PipeWriter, JoinHandle<io::Result<()>>)>,
 }
 
-/// For each end, the link that carries what it sends.
+/// For each end, the way of what it sends.
 #[derive(Debug, Clone)]
-struct Links(Arc<Mutex<[Link; 2]>>);
+struct Ways(Arc<Mutex<[Way; 2]>>);
 
-impl Links {
-    fn lock(&self) -> MutexGuard<'_, [Link; 2]> {
+impl Ways {
+    fn lock(&self) -> MutexGuard<'_, [Way; 2]> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[derive(Debug)]
+struct Way {
+    link: Link,
+    delays: Delays,
+}
+
+/// Sums over delivered packets.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Delays {
+    packets: u64,
+    queued: Duration,
+    lag: Duration,
+}
+
+impl Delays {
+    /// The mean time in the link's queue.
+    pub(super) fn queueing(&self) -> Option<Duration> {
+        (self.packets > 0).then(|| self.queued.div_f64(self.packets as f64))
+    }
+
+    /// By how much this machine was late in delivering, on average.
+    pub(super) fn lag(&self) -> Duration {
+        self.lag.div_f64(self.packets.max(1) as f64)
     }
 }
 
@@ -69,21 +107,29 @@ impl Wire {
     /// Joins two ends. `config` applies to each direction, and the first end is the
     /// server's in a recording.
     pub fn new(ends: [Plug; 2], config: &LinkConfig, seed: u64) -> Result<Self> {
-        let links = Link::pair([config.clone(), config.reversed()], [seed, !seed]);
-        let links = Links(Arc::new(Mutex::new(
-            links.context("the link's settings are wrong")?,
-        )));
+        Self::with_ways(ends, [(config.clone(), seed), (config.reversed(), !seed)])
+    }
+
+    /// Joins two ends, with the settings and the seed for what each of them sends.
+    pub(super) fn with_ways(ends: [Plug; 2], ways: [(LinkConfig, u64); 2]) -> Result<Self> {
+        let seeds = ways.each_ref().map(|(_, seed)| *seed);
+        let links = Link::pair(ways.map(|(config, _)| config), seeds);
+        let ways = (links.context("the link's settings are wrong")?).map(|link| Way {
+            link,
+            delays: Delays::default(),
+        });
+        let ways = Ways(Arc::new(Mutex::new(ways)));
         let (stopped, stop) = io::pipe().context("cannot start the link")?;
         let origin = SystemTime::now();
         let carrier = Carrier {
             devices: ends.map(|end| end.0),
-            links: links.clone(),
+            ways: ways.clone(),
             origin: time::Instant::now(),
             stopped,
         };
         let running = Some((stop, thread::spawn(|| carrier.run())));
         Ok(Self {
-            links,
+            ways,
             origin,
             running,
         })
@@ -92,9 +138,9 @@ impl Wire {
     /// A function that gives the connection between two ends, before its first packet, to
     /// the player with a number. It returns that player's own delay from the server.
     pub(super) fn enroller(&self) -> impl Fn([SocketAddr; 2], u32) -> OwnDelay + Send + use<> {
-        let (links, origin) = (self.links.clone(), self.origin);
+        let (ways, origin) = (self.ways.clone(), self.origin);
         move |ends, player| {
-            let [down, _] = &*links.lock();
+            let down = &ways.lock()[0].link;
             down.assign_player(ends, player);
             let (fixed, stretch) = (down.config().delay, down.stretch(ends));
             Box::new(move |written| {
@@ -107,7 +153,12 @@ impl Wire {
 
     /// What became of the packets that each end sent.
     pub fn stats(&self) -> [LinkStats; 2] {
-        self.links.lock().each_ref().map(Link::stats)
+        self.ways.lock().each_ref().map(|way| way.link.stats())
+    }
+
+    /// The delays of what each end sent, since the last call.
+    pub(super) fn take_delays(&self) -> [Delays; 2] {
+        (self.ways.lock().each_mut()).map(|way| mem::take(&mut way.delays))
     }
 
     /// Whether it still carries packets, as it does unless a device is deleted.
@@ -139,7 +190,7 @@ impl Drop for Wire {
 
 struct Carrier {
     devices: [File; 2],
-    links: Links,
+    ways: Ways,
     origin: time::Instant,
     stopped: PipeReader,
 }
@@ -154,13 +205,19 @@ impl Carrier {
             if stopped {
                 return Ok(());
             }
-            let mut links = self.links.lock();
+            let mut ways = self.ways.lock();
             for (from, readable) in [left, right].into_iter().enumerate() {
+                let Way { link, delays } = &mut ways[from];
                 if readable {
-                    self.take_in(from, &mut links[from], &mut buffer)?;
+                    self.take_in(from, link, &mut buffer)?;
                 }
-                while let Some(packet) = links[from].receive(self.now()) {
-                    self.deliver(1 - from, &packet);
+                while let now = self.now()
+                    && let Some(arrival) = link.receive_timed(now)
+                {
+                    delays.packets += 1;
+                    delays.queued += arrival.waited;
+                    delays.lag += now - arrival.at;
+                    self.deliver(1 - from, &arrival.packet);
                 }
             }
         }
@@ -168,10 +225,10 @@ impl Carrier {
 
     fn wait(&self) -> io::Result<[bool; 3]> {
         let deadline = self
-            .links
+            .ways
             .lock()
             .iter()
-            .filter_map(Link::next_deadline)
+            .filter_map(|way| way.link.next_deadline())
             .min();
         let now = self.now();
         let timeout = deadline.and_then(|at| Timespec::try_from(at.max(now) - now).ok());

@@ -11,7 +11,7 @@ use thintcp_sim::Override;
 
 /// The flag, its value's name, the key that it sets, and its help.
 #[rustfmt::skip]
-const SCENARIO_FLAGS: [[&str; 4]; 11] = [
+const SCENARIO_FLAGS: [[&str; 4]; 12] = [
     ["profile", "NAME", "flow.profile", "What the server sends: bzflag, skype, tick20, wow, anarchy, ssh, rdp, halo3, casa or \"SIZE every GAP\"; add lumps as in \"tick20 + 8kB every 2s\" [default: bzflag]"],
     ["size", "SIZE", "flow.size", "Message size, or a distribution such as uniform:40B:200B"],
     ["gap", "TIME", "flow.gap", "Time between messages, or a distribution such as exp:24ms"],
@@ -23,6 +23,7 @@ const SCENARIO_FLAGS: [[&str; 4]; 11] = [
     ["warm-up", "TIME", "warm_up", "How long to run before that [default: 5s, or 0 for a transfer or a capture]"],
     ["repeats", "N", "repeats", "How many seeds to run [default: 5]"],
     ["seed", "N", "seed", "The first seed [default: 1]"],
+    ["sample-interval", "TIME", "sample_interval", "The step of the time series that sim --tidy writes; 0 for none [default: 100ms]"],
 ];
 
 /// Settings that are lists already, which a file can hold.
@@ -45,7 +46,7 @@ struct Given {
 impl Given {
     fn is_file(&self, value: &str) -> bool {
         match self.flag.as_str() {
-            "--capture" => true,
+            "--capture" | "--trace" => true,
             "--path" => value
                 .parse()
                 .is_ok_and(|name: RecordingName| name.file().is_some()),
@@ -88,7 +89,7 @@ impl Flags {
             (
                 "path.rate",
                 DEFAULT_TRANSFER_RATE,
-                self.has("flow.transfer"),
+                self.has("flow.transfer") && !self.has("path.rates") && !self.has("path.trace"),
             ),
         ];
         let defaults = defaults

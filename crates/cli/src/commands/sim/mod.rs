@@ -2,7 +2,7 @@
 
 mod flags;
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,7 @@ use thintcp_sim::{Report, Study};
 
 use self::flags::Flags;
 use super::files::{cannot_write, check_outputs, is_standard, progress_bar, save, warn};
-use crate::error::{Context, Error, Result, print};
+use crate::error::{Context, Error, Remedy, Result, print};
 
 /// Each capture costs a run of its own, and a file.
 const MAX_CAPTURES: usize = 64;
@@ -28,8 +28,6 @@ const MAX_CAPTURES: usize = 64;
 #[derive(Debug, clap::Args)]
 #[command(verbatim_doc_comment)]
 pub(super) struct Args {
-    /// A scenario in TOML
-    file: Option<PathBuf>,
     /// Print every figure as JSON, in place of the tables
     #[arg(long)]
     json: bool,
@@ -42,42 +40,73 @@ pub(super) struct Args {
     /// Capture the first seed's packets at the sender; a sweep gives numbered files
     #[arg(long, value_name = "FILE")]
     pcap: Option<PathBuf>,
+    /// Write tables of plain numbers for pandas or R: each seed, flow and link, and time series
+    #[arg(long, value_name = "DIRECTORY")]
+    tidy: Option<PathBuf>,
+    #[command(flatten)]
+    input: Input,
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Input {
+    /// A scenario in TOML
+    file: Option<PathBuf>,
     #[command(flatten)]
     flags: Flags,
 }
 
-pub(super) fn run(args: Args) -> Result {
-    let source = match &args.file {
-        Some(path) => Source::read(path).map_err(Error::new)?,
-        None => args.flags.scenario(),
-    };
-    let study = Study::parse_with(&source, &args.flags.overrides(args.file.is_none())).map_err(
-        |mut error| {
-            if args.file.is_none() {
+impl Input {
+    pub(super) fn study(&self) -> Result<Study> {
+        let source = match &self.file {
+            Some(path) => Source::read(path).map_err(Error::new)?,
+            None => self.flags.scenario(),
+        };
+        let overrides = self.flags.overrides(self.file.is_none());
+        let study = Study::parse_with(&source, &overrides).map_err(|mut error| {
+            if self.file.is_none() {
                 error.line = None;
             }
             Error::new(error)
-        },
-    )?;
-    study.warnings().iter().for_each(warn);
-    let study = study.traced(args.html.is_some());
+        })?;
+        study.warnings().iter().for_each(warn);
+        Ok(study)
+    }
 
-    let csv_file = args.csv.as_ref().filter(|path| !is_standard(path));
-    let prints_csv = args.csv.is_some() && csv_file.is_none();
-    if prints_csv && args.json {
+    /// The files that `study` was read from.
+    pub(super) fn files<'a>(&'a self, study: &'a Study) -> impl Iterator<Item = &'a Path> {
+        (study.captures().chain(study.recordings())).chain(self.file.as_deref())
+    }
+}
+
+/// The file that `--csv` names, and whether it is to be printed instead.
+pub(super) fn csv_target(csv: Option<&PathBuf>, json: bool) -> Result<(Option<&PathBuf>, bool)> {
+    let file = csv.filter(|path| !is_standard(path));
+    let prints = csv.is_some() && file.is_none();
+    if prints && json {
         return Err(Error::new("--json and --csv - would both print").fix("give --csv a file"));
     }
+    Ok((file, prints))
+}
+
+pub(super) fn run(args: Args) -> Result {
+    let study = args.input.study()?.traced(args.html.is_some());
+    let (csv_file, prints_csv) = csv_target(args.csv.as_ref(), args.json)?;
     let captures = capture_paths(args.pcap.as_deref(), study.combinations())?;
+    let tables = tidy_paths(args.tidy.as_deref())?;
+    let outputs = csv_file.into_iter().chain(&args.html);
     check_outputs(
-        study
-            .captures()
-            .chain(study.recordings())
-            .chain(args.file.as_deref()),
-        csv_file.into_iter().chain(&args.html).chain(&captures),
+        args.input.files(&study),
+        outputs.chain(&captures).chain(&tables),
     )?;
 
     let bar = progress_bar(study.steps());
-    let report = study.run_with_progress(|steps| bar.inc(steps));
+    let advance = |steps| bar.inc(steps);
+    let report = match &args.tidy {
+        Some(directory) => {
+            (study.run_tidy_with_progress(directory, advance)).map_err(Error::new)?
+        }
+        None => study.run_with_progress(advance),
+    };
     bar.finish_and_clear();
 
     print(match (args.json, prints_csv) {
@@ -97,6 +126,19 @@ pub(super) fn run(args: Args) -> Result {
         written.context(cannot_write(path))?;
     }
     Ok(())
+}
+
+/// Makes the directory too, so that its files can be checked like the other outputs.
+fn tidy_paths(directory: Option<&Path>) -> Result<Vec<PathBuf>> {
+    let Some(directory) = directory else {
+        return Ok(Vec::new());
+    };
+    if is_standard(directory) {
+        return Err(Error::new("--tidy writes six files, and cannot print").fix("name a directory"));
+    }
+    (fs::create_dir_all(directory).context(cannot_write(directory)))
+        .fix("name a directory that you may write to")?;
+    Ok(Study::tidy_files(directory))
 }
 
 /// `out.pcap` for one combination, and `out-1.pcap`, `out-2.pcap`... for more.

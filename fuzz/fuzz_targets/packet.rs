@@ -11,7 +11,7 @@ use thintcp_fuzz::support::*;
 fn draw_packet(input: &mut Input, t: &mut Script) -> Vec<u8> {
     let (peer, local) = (t.peer.ip(), t.local.ip());
     let (icmp, echo) = if peer.is_ipv4() { (1, 8) } else { (58, 128) };
-    let mut message = match input.below(6) {
+    let mut message = match input.below(7) {
         0 => return input.bytes(200).to_vec(),
         1 => return t.packet(syn().mss(1400).scale(7).sack_permitted(true).stamp(1)),
         2 => return t.packet(data(1..9).ack(1).sack(1001..2001).echo(0)),
@@ -19,7 +19,13 @@ fn draw_packet(input: &mut Input, t: &mut Script) -> Vec<u8> {
             let (protocol, body) = (input.below(256) as u8, input.bytes(120));
             return ip_packet(peer, local, protocol, 0, 0, &[&[0, 0], body].concat());
         }
-        4 => vec![echo, 0, 0, 0, 0, 1, 0, 1],
+        4 => {
+            let payload = input.bytes(120);
+            let header = [5000, 7000, 8 + payload.len() as u16, 0].map(u16::to_be_bytes);
+            let body = [header.as_flattened(), payload].concat();
+            return ip_packet(peer, local, 17, 0, 6, &body);
+        }
+        5 => vec![echo, 0, 0, 0, 0, 1, 0, 1],
         _ => {
             let error = router::packet_too_big(&t.last_packet, peer, 1300).unwrap();
             error[if peer.is_ipv4() { 20 } else { 40 }..][..80].to_vec()
@@ -66,6 +72,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut t = t.open(syn().mss(1012).sack_permitted(true).stamp(9_000));
     t.write(2000).expect_segments(1..2001);
 
+    t.endpoint.keep_unhandled(input.flip());
+    if input.flip() {
+        t.endpoint.bind_udp_on_all_ports().unwrap();
+        t.endpoint.intercept(1, None).unwrap();
+    }
+
     let mut packet = draw_packet(&mut input, &mut t);
     input.damage(&mut packet);
     let packet = reseal(packet);
@@ -81,6 +93,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     answers.iter().for_each(|answer| check_sound(answer));
     // Only the peer can have data resent. A stranger gets one packet, of about its own size.
     if t.counters().retransmissions == 0 {
-        assert!(answers.len() <= 1 && answers.concat().len() <= packet.len() + 40);
+        assert!(answers.len() <= 1 && answers.concat().len() <= packet.len() + 48);
     }
 });

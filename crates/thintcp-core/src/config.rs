@@ -275,6 +275,9 @@ pub struct EndpointConfig {
     /// The most memory for stream data. Beyond it each connection may still hold 4 KiB in
     /// each direction, so that none stalls. Default: 1 GiB.
     pub max_buffer_memory: usize,
+    /// The memory at which a UDP socket, or the queue of unhandled packets, drops what arrives.
+    /// Each entry counts 128 bytes more than its length. Default: 1 MiB.
+    pub datagram_buffer: usize,
     /// A hard cap on bytes per second spent on copies, over all connections.
     pub max_redundant_rate: Option<u64>,
     /// How many destinations' RTT and loss are remembered for later connections; 0 for none.
@@ -297,6 +300,7 @@ impl Default for EndpointConfig {
             max_connections_per_address: None,
             max_accept_rate: None,
             max_buffer_memory: 1 << 30,
+            datagram_buffer: 1 << 20,
             max_redundant_rate: None,
             path_cache: 4096,
             shard: None,
@@ -326,6 +330,7 @@ impl EndpointConfig {
         }
         ConfigError::check("mtu", self.mtu, 256..=u16::MAX)?;
         ConfigError::check("max_connections", self.max_connections, 1..=1 << 28)?;
+        ConfigError::check("datagram_buffer", self.datagram_buffer, 1024..=1 << 30)?;
         self.connection.validate()
     }
 

@@ -49,6 +49,15 @@ pub enum Error {
     /// A setting was refused.
     #[error(transparent)]
     Config(#[from] ConfigError),
+    /// A datagram or a packet cannot be sent in one piece.
+    #[error("message too long: send at most {limit} bytes at a time")]
+    TooLong {
+        /// The most bytes that can.
+        limit: usize,
+    },
+    /// The bytes are not an IPv4 or IPv6 packet.
+    #[error("not an IP packet: check its version, its lengths and its header checksum")]
+    NotIp,
 }
 
 /// A setting that was refused. The message names the values that would do.

@@ -34,6 +34,11 @@ id! {
     ListenerId
 }
 
+id! {
+    /// Names a UDP socket. Once closed, it never names another.
+    UdpId
+}
+
 /// Something that the application may want to act on.
 ///
 /// A connection reports nothing before it is accepted or after it is released, so try to
@@ -41,9 +46,10 @@ id! {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Event {
-    /// The listener has connections to accept.
+    /// The listener has connections to accept, or requests to decide on.
     Acceptable(ListenerId),
-    /// A connection opened by [`connect`](crate::Endpoint::connect) is established.
+    /// A connection opened by [`connect`](crate::Endpoint::connect) or
+    /// [`admit`](crate::Endpoint::admit) is established.
     Connected(ConnectionId),
     /// More data, or the end of the stream, has arrived.
     Readable(ConnectionId),
@@ -53,6 +59,10 @@ pub enum Event {
     Finished(ConnectionId),
     /// The connection ended early; [`error`](crate::Endpoint::error) says why.
     Failed(ConnectionId),
+    /// A datagram or an error has arrived for the UDP socket.
+    Datagram(UdpId),
+    /// [`next_unhandled`](crate::Endpoint::next_unhandled) has packets.
+    Unhandled,
 }
 
 /// What became of an incoming packet.

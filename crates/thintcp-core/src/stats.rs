@@ -94,7 +94,7 @@ drop_reasons! {
     Malformed = "malformed",
     /// A checksum was wrong.
     Checksum = "checksum",
-    /// It was neither TCP nor an ICMP message that matters here.
+    /// It was not TCP, UDP for a socket, or an ICMP message that matters here.
     Unsupported = "unsupported",
     /// It was addressed to someone else.
     NotOurs = "not_ours",
@@ -136,7 +136,7 @@ pub struct Stats {
     pub connections: usize,
     /// Bytes allocated for stream data.
     pub buffer_memory: usize,
-    /// Handshakes that listeners completed.
+    /// Handshakes that listeners completed, and requests that were admitted.
     pub accepted: u64,
     /// Handshakes that `connect` completed.
     pub connected: u64,

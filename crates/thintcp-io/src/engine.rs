@@ -268,7 +268,7 @@ pub fn io_error(error: thintcp_core::Error) -> io::Error {
         Error::AddrInUse => Kind::AddrInUse,
         Error::AddrNotAvailable => Kind::AddrNotAvailable,
         Error::TooManyConnections => Kind::QuotaExceeded,
-        Error::Config(_) => Kind::InvalidInput,
+        Error::Config(_) | Error::TooLong { .. } | Error::NotIp => Kind::InvalidInput,
         _ => Kind::Other,
     };
     io::Error::new(kind, error)

@@ -15,7 +15,6 @@ use crate::{DropReason, Instant};
 const MAX_DATAGRAMS: usize = 64;
 /// Enough for the largest datagram over the smallest MTU.
 const MAX_FRAGMENTS: u8 = 128;
-const MAX_PAYLOAD: usize = u16::MAX as usize - ip::V6_HEADER_LEN;
 const LIFETIME: Duration = Duration::from_secs(30);
 
 #[derive(Debug)]
@@ -37,6 +36,11 @@ pub(super) struct Defragmenter {
 }
 
 impl Defragmenter {
+    #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        self.datagrams.is_empty()
+    }
+
     pub(super) fn deadline(&self) -> Option<Instant> {
         self.datagrams.front().map(|datagram| datagram.expires_at)
     }
@@ -116,10 +120,8 @@ impl Datagram {
             .held
             .last()
             .map_or(end, |held| end.max(held.end as usize));
-        if !well_formed
-            || self.fragments > MAX_FRAGMENTS
-            || extent > self.len.unwrap_or(usize::MAX).min(MAX_PAYLOAD)
-        {
+        let limit = ip::max_payload(self.header.src).min(self.len.unwrap_or(usize::MAX));
+        if !well_formed || self.fragments > MAX_FRAGMENTS || extent > limit {
             return Err(DropReason::Fragment);
         }
 

@@ -6,12 +6,12 @@ use core::net::IpAddr;
 
 use super::Endpoint;
 use crate::conn::{Flow, reset_for};
-use crate::wire::icmp::{self, Message};
+use crate::wire::icmp::{self, Message, Unreachable};
 use crate::wire::ip;
 use crate::wire::tcp::{self, Flags, Segment};
-use crate::{Checksum, DropReason, Instant, State, Verdict};
+use crate::{Checksum, DropReason, Error, Instant, State, Verdict};
 
-/// Resets, cookies and pings that may wait to be sent. Further ones are not answered.
+/// Packets that may wait to be sent outside any connection: resets, cookies, ICMP and UDP.
 const MAX_REPLIES: usize = 1024;
 
 impl Endpoint {
@@ -20,15 +20,24 @@ impl Endpoint {
     #[inline]
     pub fn handle_packet(&mut self, now: Instant, packet: &[u8], checksum: Checksum) -> Verdict {
         self.advance_clock(now);
-        let verdict = self
-            .route(packet, checksum, false)
-            .unwrap_or_else(Verdict::Dropped);
-        if let Verdict::Dropped(reason) = verdict {
-            self.shared.stats.count_drop(reason);
-        }
-        verdict
+        self.receive(packet, checksum, false)
     }
 
+    fn receive(&mut self, packet: &[u8], checksum: Checksum, reassembled: bool) -> Verdict {
+        self.route(packet, checksum, reassembled)
+            .unwrap_or_else(|reason| self.discard(packet, checksum, reason))
+    }
+
+    #[cold]
+    fn discard(&mut self, packet: &[u8], checksum: Checksum, reason: DropReason) -> Verdict {
+        self.pass_on(packet, checksum, reason)
+            .unwrap_or_else(|reason| {
+                self.shared.stats.count_drop(reason);
+                Verdict::Dropped(reason)
+            })
+    }
+
+    #[inline(always)]
     fn route(
         &mut self,
         bytes: &[u8],
@@ -62,7 +71,7 @@ impl Endpoint {
                 Ok(elsewhere(0))
             }
             (Some(fragment), _) => match self.fragments.insert(self.now, &packet, fragment)? {
-                Some(whole) => self.route(&whole, Checksum::Unverified, true),
+                Some(whole) => Ok(self.receive(&whole, Checksum::Unverified, true)),
                 None => Ok(Verdict::Handled),
             },
             (None, ip::TCP) => {
@@ -84,6 +93,9 @@ impl Endpoint {
             (None, ip::ICMP_V4 | ip::ICMP_V6) => Ok(self
                 .handle_icmp(&packet)?
                 .map_or(Verdict::Handled, elsewhere)),
+            (None, ip::UDP) => self
+                .handle_datagram(bytes, &packet, checksum)
+                .map(|()| Verdict::Handled),
             (None, _) => Err(DropReason::Unsupported),
         }
     }
@@ -97,6 +109,13 @@ impl Endpoint {
     /// Returns the shard that the message concerns, if it is another.
     fn handle_icmp(&mut self, packet: &ip::Packet) -> Result<Option<usize>, DropReason> {
         match Message::parse(packet)? {
+            // An answer from here would make every host behind a VPN look alive.
+            Message::EchoRequest(_)
+                if self.unhandled.is_some()
+                    && !self.shared.config.addresses.contains(&packet.header.dst) =>
+            {
+                return Err(DropReason::Unsupported);
+            }
             Message::EchoRequest(body) => {
                 let (reply, id) = (
                     icmp::echo_reply(&packet.header, body),
@@ -119,6 +138,11 @@ impl Endpoint {
                 let slot = self.table.find(flow).ok_or(DropReason::BadIcmp)?;
                 self.drive(slot, |conn, cx| conn.handle_icmp(cx, problem, seq))?;
             }
+            Message::UdpError {
+                problem,
+                local,
+                remote,
+            } => self.handle_udp_error(problem, local, remote)?,
         }
         Ok(None)
     }
@@ -155,6 +179,7 @@ impl Endpoint {
                 listener if opens => return self.handle_syn(listener, flow, segment),
                 listener if ack && !syn && !rst => self.redeem_cookie(listener, flow, segment)?,
                 _ if ack => return Err(DropReason::NoConnection),
+                _ if rst => return self.requests.withdraw(flow, segment),
                 _ => return Err(DropReason::OutOfWindow),
             },
         };
@@ -189,7 +214,20 @@ impl Endpoint {
         self.queue_reply(ip.dst, packet);
     }
 
-    fn queue_reply(&mut self, destination: IpAddr, packet: Vec<u8>) {
+    pub(super) fn send_unreachable(&mut self, of: &ip::Header, what: Unreachable, packet: &[u8]) {
+        let error = icmp::unreachable(of, what, packet, self.shared.config.mtu);
+        self.queue_reply(of.src, error);
+    }
+
+    pub(super) fn check_reply_room(&self, packets: usize) -> Result<(), Error> {
+        match self.replies.len() + packets <= MAX_REPLIES {
+            true => Ok(()),
+            false => Err(Error::WouldBlock),
+        }
+    }
+
+    /// Without room, the packet is lost.
+    pub(super) fn queue_reply(&mut self, destination: IpAddr, packet: Vec<u8>) {
         if self.replies.len() < MAX_REPLIES {
             self.replies.push_back((destination, packet));
         }

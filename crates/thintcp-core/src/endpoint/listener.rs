@@ -2,16 +2,19 @@
 
 use alloc::collections::{BTreeMap, VecDeque};
 use alloc::sync::Arc;
-use core::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use core::net::{IpAddr, SocketAddr};
 
 use slab::Slab;
 
+use super::ports::Ports;
 use super::table::Owner;
 use super::{Endpoint, cookies};
-use crate::conn::{Connection, Flow, Opening, Session};
+use crate::conn::{Flow, Opening, Session};
 use crate::support::TokenBucket;
 use crate::wire::tcp::Segment;
-use crate::{Config, ConnectionId, DropReason, EndpointConfig, Error, Instant, ListenerId, State};
+use crate::{
+    Config, ConnectionId, DropReason, EndpointConfig, Error, Event, Instant, ListenerId, State,
+};
 
 #[derive(Debug)]
 pub(super) struct Listener {
@@ -19,7 +22,9 @@ pub(super) struct Listener {
     pub(super) local: SocketAddr,
     pub(super) config: Arc<Config>,
     /// The most handshakes in progress, and the most connections waiting in `queue`.
-    backlog: usize,
+    pub(super) backlog: usize,
+    /// It holds each SYN as a request, instead of answering it.
+    pub(super) intercepts: bool,
     handshakes: usize,
     pub(super) queue: VecDeque<ConnectionId>,
     in_news: bool,
@@ -30,7 +35,7 @@ pub(super) struct Listener {
 #[derive(Debug, Default)]
 pub(super) struct Listeners {
     slots: Slab<Listener>,
-    by_address: BTreeMap<(u16, IpAddr), ListenerId>,
+    ports: Ports<ListenerId>,
     generation: u32,
     /// Handshakes in progress, over all listeners.
     handshakes: usize,
@@ -48,12 +53,13 @@ impl Listeners {
             slot: self.slots.vacant_key() as u32,
             generation: self.generation,
         };
-        self.by_address.insert((local.port(), local.ip()), id);
+        self.ports.insert(local, id);
         self.slots.insert(Listener {
             id,
             local,
             config,
             backlog: backlog.max(1),
+            intercepts: false,
             handshakes: 0,
             queue: VecDeque::new(),
             in_news: false,
@@ -65,8 +71,7 @@ impl Listeners {
     pub(super) fn remove(&mut self, id: ListenerId) -> Option<Listener> {
         self.get(id).ok()?;
         let listener = self.slots.remove(id.index());
-        self.by_address
-            .remove(&(listener.local.port(), listener.local.ip()));
+        self.ports.remove(listener.local);
         self.handshakes -= listener.handshakes;
         Some(listener)
     }
@@ -86,17 +91,11 @@ impl Listeners {
     }
 
     pub(super) fn is_bound(&self, local: SocketAddr) -> bool {
-        self.by_address.contains_key(&(local.port(), local.ip()))
+        self.ports.has(local)
     }
 
-    /// The listener for `local`, the most specific first. As on Linux, `::` takes IPv4 too.
     pub(super) fn find(&self, local: SocketAddr) -> Option<ListenerId> {
-        let any_v4 = local.is_ipv4().then_some(Ipv4Addr::UNSPECIFIED.into());
-        let candidates = [Some(local.ip()), any_v4, Some(Ipv6Addr::UNSPECIFIED.into())];
-        candidates
-            .into_iter()
-            .flatten()
-            .find_map(|address| self.by_address.get(&(local.port(), address)).copied())
+        self.ports.matches(local).next()
     }
 
     pub(super) fn take_news(&mut self, id: ListenerId) -> bool {
@@ -105,8 +104,8 @@ impl Listeners {
     }
 }
 
-/// The limits on incoming connections. Only a finished handshake is charged to them,
-/// so forged SYNs cannot use up anyone's share.
+/// The limits on incoming connections. Only a finished handshake, or a request that the
+/// application admits, is charged to them, so forged SYNs cannot use up anyone's share.
 #[derive(Debug, Default)]
 pub(super) struct Admission {
     per_address: BTreeMap<IpAddr, usize>,
@@ -166,7 +165,7 @@ impl Endpoint {
             .saturating_sub(self.listeners.handshakes)
     }
 
-    fn check_admission(&mut self, address: IpAddr) -> Result<(), DropReason> {
+    pub(super) fn check_admission(&mut self, address: IpAddr) -> Result<(), DropReason> {
         let verdict = self.admission.check(
             self.now,
             &self.shared.config,
@@ -175,6 +174,21 @@ impl Endpoint {
         );
         self.shared.stats.refused += u64::from(verdict.is_err());
         verdict
+    }
+
+    /// Counts an incoming connection against the limits.
+    pub(super) fn charge_admission(&mut self, slot: usize) {
+        let socket = &mut self.table[slot];
+        socket.was_admitted = true;
+        let address = socket.conn.flow().remote_ip;
+        self.admission.enter(&self.shared.config, address);
+        self.shared.stats.accepted += 1;
+    }
+
+    pub(super) fn announce_listener(&mut self, id: ListenerId) {
+        if !core::mem::replace(&mut self.listeners.slots[id.index()].in_news, true) {
+            self.notices.push_back(Event::Acceptable(id));
+        }
     }
 
     pub(super) fn handle_syn(
@@ -186,6 +200,9 @@ impl Endpoint {
         self.check_admission(flow.remote_ip)
             .inspect_err(|_| self.reset(syn))?;
         let listener = &mut self.listeners.slots[id.index()];
+        if listener.intercepts {
+            return self.hold_syn(id, flow, syn);
+        }
         if listener.queue.len() >= listener.backlog {
             return Err(DropReason::BacklogFull);
         }
@@ -245,18 +262,10 @@ impl Endpoint {
         let listener = &mut self.listeners.slots[id.index()];
         listener.handshakes += 1;
         self.listeners.handshakes += 1;
-        let known = self.paths.get(self.now, flow.remote_ip);
-        let conn = Connection::new(
-            self.now,
-            &listener.config,
-            flow,
-            self.shared.config.mtu,
-            session,
-            opening,
-            known,
-        );
+        let config = listener.config.clone();
+        let conn = self.new_connection(flow, &config, session, opening);
         self.table
-            .insert(conn, listener.config.clone(), Owner::Handshake(id))
+            .insert(conn, config, Owner::Handshake(id))
             .index()
     }
 
@@ -276,13 +285,10 @@ impl Endpoint {
         };
         listener.handshakes -= 1;
         if admitted {
-            (socket.owner, socket.was_admitted) = (Owner::Queue, true);
-            self.admission.enter(&self.shared.config, address);
-            self.shared.stats.accepted += 1;
+            socket.owner = Owner::Queue;
             listener.queue.push_back(socket.id);
-            if !core::mem::replace(&mut listener.in_news, true) {
-                self.acceptable.push_back(id);
-            }
+            self.charge_admission(slot);
+            self.announce_listener(id);
         } else {
             socket.conn.abort();
         }

@@ -1,36 +1,44 @@
 //! One host's TCP: its connections and listeners, and the verbs that drive them.
 
 mod cookies;
+mod events;
 mod fragments;
+mod inbox;
 mod input;
 mod listener;
 mod output;
 mod paths;
+mod ports;
+mod requests;
 mod shard;
 mod sockets;
 mod table;
 mod timers;
+mod udp;
+mod unhandled;
 
 use alloc::collections::VecDeque;
 use alloc::vec::Vec;
-use core::mem::take;
 use core::net::IpAddr;
 
+pub use requests::{Refusal, Request};
 pub use shard::Shard;
+pub use udp::Envelope;
 
 use self::fragments::Defragmenter;
+use self::inbox::Inbox;
 use self::listener::{Admission, Listeners};
 use self::paths::PathCache;
+use self::requests::Requests;
 use self::table::{Owner, Socket, Table};
 use self::timers::TimerQueue;
-use crate::conn::{Connection, Flow, Session};
+use self::udp::UdpSockets;
+use crate::conn::{Connection, Flow, Opening, Session};
 use crate::context::{Context, Observer, Shared};
 use crate::support::{Key, Random};
 use crate::time::earliest;
 use crate::wire::{SeqNum, Timestamp};
-use crate::{
-    Config, ConfigError, ConnectionId, EndpointConfig, Event, Instant, ListenerId, State, Stats,
-};
+use crate::{Config, ConfigError, ConnectionId, EndpointConfig, Event, Instant, State, Stats};
 
 /// A TCP stack with no I/O, no clock and no threads.
 ///
@@ -83,13 +91,17 @@ pub struct Endpoint {
     timers: TimerQueue,
     /// Connections that may have something to send. They take turns.
     ready: VecDeque<u32>,
-    /// Connections and listeners with events to report.
+    /// Connections with events to report.
     news: VecDeque<ConnectionId>,
-    acceptable: VecDeque<ListenerId>,
+    /// The events of everything else.
+    notices: VecDeque<Event>,
     /// Finished packets that belong to no connection.
     replies: VecDeque<(IpAddr, Vec<u8>)>,
     fragments: Defragmenter,
     paths: PathCache,
+    requests: Requests,
+    udp: UdpSockets,
+    unhandled: Option<Inbox<()>>,
 }
 
 impl Endpoint {
@@ -107,10 +119,13 @@ impl Endpoint {
             timers: TimerQueue::default(),
             ready: VecDeque::new(),
             news: VecDeque::new(),
-            acceptable: VecDeque::new(),
+            notices: VecDeque::new(),
             replies: VecDeque::new(),
             fragments: Defragmenter::default(),
             paths: PathCache::default(),
+            requests: Requests::default(),
+            udp: UdpSockets::default(),
+            unhandled: None,
             shared: Shared::new(config, random),
         })
     }
@@ -166,6 +181,7 @@ impl Endpoint {
     pub fn handle_timeout(&mut self, now: Instant) {
         self.advance_clock(now);
         self.fragments.expire(self.now);
+        self.requests.expire(self.now);
         while let Some(slot) = self.timers.pop_due(self.now) {
             self.drive(slot, |conn, cx| conn.handle_timeout(cx));
         }
@@ -175,45 +191,20 @@ impl Endpoint {
     /// [`poll_transmit`](Self::poll_transmit) has returned `None`.
     #[inline]
     pub fn next_deadline(&self) -> Option<Instant> {
-        earliest([self.timers.next(), self.fragments.deadline()])
+        // Drivers ask after every packet, and seldom does anything but a connection wait.
+        if self.fragments.is_empty() && self.requests.is_empty() {
+            return self.timers.next();
+        }
+        self.earliest_of_all()
     }
 
-    /// The next thing that the application may want to act on.
-    #[inline]
-    pub fn poll_event(&mut self) -> Option<Event> {
-        if self.acceptable.is_empty() && self.news.is_empty() {
-            return None;
-        }
-        self.next_event()
-    }
-
-    fn next_event(&mut self) -> Option<Event> {
-        while let Some(id) = self.acceptable.pop_front() {
-            if self.listeners.take_news(id) {
-                return Some(Event::Acceptable(id));
-            }
-        }
-        while let Some(&id) = self.news.front() {
-            if let Some(socket) = self.table.held_mut(id) {
-                let news = &mut socket.conn.news;
-                let flags: [(_, fn(_) -> _); 5] = [
-                    (&mut news.connected, Event::Connected),
-                    (&mut news.readable, Event::Readable),
-                    (&mut news.writable, Event::Writable),
-                    (&mut news.finished, Event::Finished),
-                    (&mut news.failed, Event::Failed),
-                ];
-                if let Some(event) = flags
-                    .into_iter()
-                    .find_map(|(flag, event)| take(flag).then(|| event(id)))
-                {
-                    return Some(event);
-                }
-                socket.in_news = false;
-            }
-            self.news.pop_front();
-        }
-        None
+    #[cold]
+    fn earliest_of_all(&self) -> Option<Instant> {
+        earliest([
+            self.timers.next(),
+            self.fragments.deadline(),
+            self.requests.deadline(),
+        ])
     }
 
     #[inline]
@@ -242,6 +233,18 @@ impl Endpoint {
             initial.unwrap_or(seq),
             clock,
         )
+    }
+
+    fn new_connection(
+        &self,
+        flow: Flow,
+        config: &Config,
+        session: Session,
+        opening: Opening,
+    ) -> Connection {
+        let known = self.paths.get(self.now, flow.remote_ip);
+        let mtu = self.shared.config.mtu;
+        Connection::new(self.now, config, flow, mtu, session, opening, known)
     }
 
     /// Lends a connection what it needs for one call.
@@ -281,7 +284,8 @@ impl Endpoint {
         match socket.owner {
             Owner::Handshake(listener) => self.finish_handshake(slot, listener),
             Owner::Application if !socket.in_news => {
-                self.shared.stats.connected += u64::from(socket.conn.news.connected);
+                let dialled = socket.conn.news.connected && !socket.was_admitted;
+                self.shared.stats.connected += u64::from(dialled);
                 socket.in_news = true;
                 self.news.push_back(socket.id);
             }

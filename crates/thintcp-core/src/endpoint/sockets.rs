@@ -5,6 +5,7 @@ use core::net::{IpAddr, SocketAddr};
 use core::ops::RangeInclusive;
 
 use super::Endpoint;
+use super::ports::{ALL_PORTS, canonical};
 use super::table::Owner;
 use crate::conn::{Connection, Flow, News, Opening, Release};
 use crate::context::Context;
@@ -37,6 +38,20 @@ impl Endpoint {
         Ok(self.listeners.insert(local, backlog, config))
     }
 
+    /// Accepts the connections that no other listener does, to any port of any of the endpoint's
+    /// addresses. There can be one such listener, and its address is `[::]:0`.
+    pub fn listen_on_all_ports(
+        &mut self,
+        backlog: usize,
+        config: Option<Config>,
+    ) -> Result<ListenerId, Error> {
+        let config = self.table.config_or_default(config)?;
+        match self.listeners.is_bound(ALL_PORTS) {
+            true => Err(Error::AddrInUse),
+            false => Ok(self.listeners.insert(ALL_PORTS, backlog, config)),
+        }
+    }
+
     /// The address that a listener is bound to.
     pub fn listener_addr(&self, id: ListenerId) -> Result<SocketAddr, Error> {
         Ok(self.listeners.get(id)?.local)
@@ -48,11 +63,14 @@ impl Endpoint {
         Ok(())
     }
 
-    /// Stops listening, and resets the connections that have not been accepted.
+    /// Stops listening, and resets the connections and requests that have not been accepted.
     pub fn unlisten(&mut self, id: ListenerId) {
         let Some(listener) = self.listeners.remove(id) else {
             return;
         };
+        if listener.intercepts {
+            self.reset_requests();
+        }
         let handshakes = self
             .table
             .iter()
@@ -99,8 +117,7 @@ impl Endpoint {
         if self.open_connections() >= self.shared.config.max_connections {
             return Err(Error::TooManyConnections);
         }
-        // Packets carry no scope or flow label that could be matched later.
-        let remote = SocketAddr::new(remote.ip().to_canonical(), remote.port());
+        let remote = canonical(remote);
         let address = self
             .source_address(local.map(|local| local.ip().to_canonical()), remote)
             .ok_or(Error::AddrNotAvailable)?;
@@ -115,25 +132,18 @@ impl Endpoint {
         )?;
 
         let flow = Flow::new(local, remote);
-        let (session, known) = (
-            self.new_session(flow, &config, None),
-            self.paths.get(self.now, remote.ip()),
-        );
-        let conn = Connection::new(
-            self.now,
-            &config,
-            flow,
-            self.shared.config.mtu,
-            session,
-            Opening::Active,
-            known,
-        );
+        let session = self.new_session(flow, &config, None);
+        let conn = self.new_connection(flow, &config, session, Opening::Active);
         let id = self.table.insert(conn, config, Owner::Application);
         self.drive(id.index(), |_, _| {});
         Ok(id)
     }
 
-    fn source_address(&self, wanted: Option<IpAddr>, remote: SocketAddr) -> Option<IpAddr> {
+    pub(super) fn source_address(
+        &self,
+        wanted: Option<IpAddr>,
+        remote: SocketAddr,
+    ) -> Option<IpAddr> {
         let config = &self.shared.config;
         let suits =
             |address: &IpAddr| address.is_ipv4() == remote.is_ipv4() && config.owns(*address);
@@ -145,7 +155,7 @@ impl Endpoint {
     }
 
     /// `local` if it is free, or with port 0 a free port, searched from a random one.
-    fn pick_port(
+    pub(super) fn pick_port(
         &mut self,
         local: SocketAddr,
         is_free: impl Fn(&mut Self, SocketAddr) -> bool,

@@ -1,4 +1,4 @@
-//! ICMP and ICMPv6: echo, and the errors that concern TCP.
+//! ICMP and ICMPv6: echo, and the errors that concern TCP and UDP.
 
 use alloc::vec::Vec;
 use core::net::{IpAddr, SocketAddr};
@@ -19,6 +19,20 @@ pub(crate) enum Message<'a> {
         remote: SocketAddr,
         seq: SeqNum,
     },
+    /// An error about a datagram that claims to be ours.
+    UdpError {
+        problem: Problem,
+        local: SocketAddr,
+        remote: SocketAddr,
+    },
+}
+
+/// What a packet could not reach.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Unreachable {
+    Network,
+    Host,
+    Port,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -71,15 +85,24 @@ impl<'a> Message<'a> {
     }
 
     fn about(problem: Problem, quote: &[u8]) -> Option<Self> {
-        let quoted =
-            ip::Packet::parse_prefix(quote).filter(|quoted| quoted.header.protocol == ip::TCP)?;
-        let tcp = quoted.payload.get(..8)?;
-        Some(Self::Error {
-            problem,
-            local: SocketAddr::new(quoted.header.src, be_u16(tcp)?),
-            remote: SocketAddr::new(quoted.header.dst, be_u16(&tcp[2..])?),
-            seq: SeqNum(be_u32(&tcp[4..])?),
-        })
+        let quoted = ip::Packet::parse_prefix(quote)?;
+        let header = quoted.payload.get(..8)?;
+        let local = SocketAddr::new(quoted.header.src, be_u16(header)?);
+        let remote = SocketAddr::new(quoted.header.dst, be_u16(&header[2..])?);
+        match quoted.header.protocol {
+            ip::TCP => Some(Self::Error {
+                problem,
+                local,
+                remote,
+                seq: SeqNum(be_u32(&header[4..])?),
+            }),
+            ip::UDP => Some(Self::UdpError {
+                problem,
+                local,
+                remote,
+            }),
+            _ => None,
+        }
     }
 }
 
@@ -109,9 +132,24 @@ pub(crate) fn echo_reply(request: &ip::Header, body: &[u8]) -> Vec<u8> {
     build(request.dst, request.src, [[0, 0], [129, 0]], [body, &[]])
 }
 
+/// The error with which a packet's destination sends it back. It is at most `mtu` bytes long.
+pub(crate) fn unreachable(of: &ip::Header, what: Unreachable, packet: &[u8], mtu: u16) -> Vec<u8> {
+    let kinds = match what {
+        Unreachable::Network => [[3, 0], [1, 0]],
+        Unreachable::Host => [[3, 1], [1, 3]],
+        Unreachable::Port => [[3, 3], [1, 4]],
+    };
+    build(of.dst, of.src, kinds, [&[0; 4], quote(of.dst, packet, mtu)])
+}
+
+/// As much of `packet` as an error may hold (RFC 1812 §4.3.2.3, RFC 4443 §2.4).
+fn quote(from: IpAddr, packet: &[u8], mtu: u16) -> &[u8] {
+    let room = usize::from(ip::min_mtu(from).min(mtu)) - ip::base_len(from) - HEADER_LEN;
+    &packet[..packet.len().min(room)]
+}
+
 pub(crate) fn too_big(router: IpAddr, sender: IpAddr, mtu: u16, packet: &[u8]) -> Vec<u8> {
-    let room = usize::from(ip::min_mtu(router)) - ip::base_len(router) - HEADER_LEN;
-    let quote = &packet[..packet.len().min(room)];
+    let quote = quote(router, packet, u16::MAX);
     build(
         router,
         sender,

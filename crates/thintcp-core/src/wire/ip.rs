@@ -1,19 +1,20 @@
 //! IPv4 and IPv6 headers, with CETEN's forward field.
 
-use alloc::vec::Vec;
 use core::net::IpAddr;
 
 use smoltcp::wire::{Ipv4Packet, Ipv6Packet};
 
+pub(crate) use super::fragment::{allow_fragmenting, fragment};
 use super::{Survival, be_u16, be_u32, checksum, options};
 use crate::DropReason;
 
 pub(crate) const TCP: u8 = 6;
+pub(crate) const UDP: u8 = 17;
 pub(crate) const ICMP_V4: u8 = 1;
 pub(crate) const ICMP_V6: u8 = 58;
 const HOP_BY_HOP: u8 = 0;
 const ROUTING: u8 = 43;
-const FRAGMENT: u8 = 44;
+pub(super) const FRAGMENT: u8 = 44;
 const DESTINATION_OPTIONS: u8 = 60;
 
 pub(crate) const V4_HEADER_LEN: usize = 20;
@@ -96,6 +97,22 @@ pub(crate) fn base_len(address: IpAddr) -> usize {
     match address {
         IpAddr::V4(_) => V4_HEADER_LEN,
         IpAddr::V6(_) => V6_HEADER_LEN,
+    }
+}
+
+/// The most that a packet without options can carry. IPv4's length field counts the header too.
+pub(crate) fn max_payload(address: IpAddr) -> usize {
+    match address {
+        IpAddr::V4(_) => usize::from(u16::MAX) - V4_HEADER_LEN,
+        IpAddr::V6(_) => u16::MAX.into(),
+    }
+}
+
+/// The length that a well-formed packet states.
+pub(crate) fn total_len(packet: &[u8]) -> usize {
+    match version(packet) {
+        Some(4) => Ipv4Packet::new_unchecked(packet).total_len().into(),
+        _ => Ipv6Packet::new_unchecked(packet).total_len(),
     }
 }
 
@@ -226,7 +243,7 @@ impl Fragment {
     }
 }
 
-fn version(bytes: &[u8]) -> Option<u8> {
+pub(super) fn version(bytes: &[u8]) -> Option<u8> {
     bytes.first().map(|first| first >> 4)
 }
 
@@ -334,37 +351,4 @@ pub(crate) fn seal(packet: &mut [u8]) {
         let sum = !checksum::sum(0, &packet[..len]);
         packet[10..12].copy_from_slice(&sum.to_be_bytes());
     }
-}
-
-/// Cuts a packet that we built, without options, into pieces of at most `mtu` bytes.
-pub(crate) fn fragment(packet: Vec<u8>, mtu: usize, id: u32) -> Vec<Vec<u8>> {
-    let Some(whole) = Packet::parse_prefix(&packet).filter(|_| packet.len() > mtu) else {
-        return alloc::vec![packet];
-    };
-    let step = (mtu - V6_HEADER_LEN - 8) & !7;
-    let piece = |(index, payload): (usize, &[u8])| {
-        let offset = (index * step) as u16;
-        let more = usize::from(offset) + payload.len() < whole.payload.len();
-        if whole.header.src.is_ipv6() {
-            let place = (offset | u16::from(more)).to_be_bytes();
-            let extension = [&[whole.header.protocol, 0], &place[..], &id.to_be_bytes()].concat();
-            let mut piece = [&packet[..V6_HEADER_LEN], &extension, payload].concat();
-            Header {
-                protocol: FRAGMENT,
-                ..whole.header
-            }
-            .emit(&mut piece);
-            return piece;
-        }
-        let mut piece = [&packet[..V4_HEADER_LEN], payload].concat();
-        let mut view = Ipv4Packet::new_unchecked(&mut piece);
-        view.set_total_len((V4_HEADER_LEN + payload.len()) as u16);
-        view.set_ident(id as u16);
-        view.set_dont_frag(false);
-        view.set_more_frags(more);
-        view.set_frag_offset(offset);
-        view.fill_checksum();
-        piece
-    };
-    whole.payload.chunks(step).enumerate().map(piece).collect()
 }

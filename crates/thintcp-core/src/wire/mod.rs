@@ -4,14 +4,18 @@
 //! ECN, unknown options and the fourth SACK block.
 
 mod checksum;
+mod fragment;
 pub(crate) mod icmp;
 pub(crate) mod ip;
 mod numbers;
+mod offload;
 pub(crate) mod tcp;
+pub(crate) mod udp;
 
 pub(crate) use numbers::{RawWindow, SeqNum, Survival, Timestamp, WindowScale};
+pub(crate) use offload::finish_checksum;
 
-/// What the device knows about an incoming packet's TCP checksum.
+/// What the device knows about an incoming packet's TCP or UDP checksum.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Checksum {

@@ -10,7 +10,10 @@ pub mod blocking;
 mod net;
 
 pub use ipnet::IpNet;
-pub use net::{Stack, TcpListener, TcpSocket, TcpStream, tcp};
+pub use net::{
+    ConnectionRequest, Interceptor, IpSocket, Stack, TcpListener, TcpSocket, TcpStream, UdpSocket,
+    tcp,
+};
 pub use thintcp_core as proto;
 pub use thintcp_core::cc::Algorithm;
 pub use thintcp_core::{Config, EndpointConfig, Info, Recovery, Redundancy, Stats};

@@ -29,7 +29,8 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | Write a server or a client on tokio | [`Stack`], [`TcpListener`], [`TcpStream`], [`TcpSocket`] |
+//! | Write a server or a client on tokio | [`Stack`], [`TcpListener`], [`TcpStream`], [`TcpSocket`], [`UdpSocket`] |
+//! | Write a VPN or a tun2socks | [`Interceptor`], [`TcpStream::splice`], [`IpSocket`], [`device::Channel`] |
 //! | Do so without a runtime | [`blocking`] |
 //! | Test a program under loss, without root | [`device::memory`] |
 //! | Put thintcp in front of an unchanged server | [`relay`] |
@@ -45,6 +46,7 @@ pub use thintcp_relay as relay;
 pub use thintcp_sockets::proto;
 #[doc(inline)]
 pub use thintcp_sockets::{
-    Algorithm, Config, EndpointConfig, Info, IpNet, Recovery, Redundancy, Stack, Stats,
-    TcpListener, TcpSocket, TcpStream, blocking, device, interface, tcp,
+    Algorithm, Config, ConnectionRequest, EndpointConfig, Info, Interceptor, IpNet, IpSocket,
+    Recovery, Redundancy, Stack, Stats, TcpListener, TcpSocket, TcpStream, UdpSocket, blocking,
+    device, interface, tcp,
 };

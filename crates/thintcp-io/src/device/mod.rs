@@ -5,14 +5,19 @@
 //! | [`Tun`] | Nearly everything: the host routes to it, and it is the fastest | `CAP_NET_ADMIN`, or a persistent device |
 //! | [`Tap`] | A bridge or a virtual machine's network | the same |
 //! | [`RawSocket`] | An address of its own on an Ethernet interface | `CAP_NET_RAW` |
+//! | [`Channel`] | Packets that the program has in hand, as from a WireGuard library | |
+//! | `PacketFd` | The descriptor of Android's VPN service | Unix |
 //! | [`Smoltcp`] | A driver written for smoltcp | |
 //! | [`memory::pair`] | Tests under delay and loss | |
 //!
 //! A device of your own implements [`Device`]. If it carries frames, [`Ethernet`] does ARP and NDP for it.
 
+mod channel;
 mod error;
 mod ethernet;
 pub mod memory;
+#[cfg(unix)]
+mod packet_fd;
 mod phy;
 mod raw;
 mod setters;
@@ -29,8 +34,11 @@ use std::task::Waker;
 pub use thintcp_core::{Checksum, Instant, Offload};
 
 pub use crate::clock::Clock;
+pub use channel::Channel;
 pub use error::{OpenError, OpenErrorKind};
 pub use ethernet::{Ethernet, Frame};
+#[cfg(unix)]
+pub use packet_fd::PacketFd;
 pub use phy::{Smoltcp, SmoltcpBuilder};
 pub use raw::{RawSocket, RawSocketBuilder};
 pub use tap::{Tap, TapBuilder};

@@ -4,6 +4,7 @@ use std::io::{self, IoSlice};
 use std::net::SocketAddr;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::{Context, Poll};
 use std::time::Duration;
 
 use thintcp_core::{Config, ConnectionId, Endpoint, Error, Info, State as TcpState};
@@ -162,6 +163,22 @@ impl Connection {
         shared
             .query(|endpoint| endpoint.error(self.id).map_or(Ok(()), Err))
             .err()
+    }
+
+    /// Ready once the connection has failed. It takes the place of a polled read.
+    pub(super) fn poll_failure(&self, cx: &mut Context<'_>) -> Poll<io::Error> {
+        let failure = || self.error().ok_or(io::ErrorKind::WouldBlock.into());
+        let failure = self.signals.read.poll(cx, failure);
+        failure.map(|(Ok(error) | Err(error))| error)
+    }
+
+    /// Lets go of the connection, so that dropping it does nothing more.
+    pub(super) fn reset_after_delivery(&self) {
+        self.stack.shared().update(|state, _| {
+            if state.streams.remove(&self.id).is_some() {
+                state.engine.endpoint.abort_after_delivery(self.id);
+            }
+        });
     }
 
     pub(super) fn info(&self) -> io::Result<Info> {

@@ -20,6 +20,7 @@ use super::{Stack, TcpStream};
 /// Bound to `0.0.0.0` or `[::]`, it takes connections to each of the stack's
 /// addresses; under [`any_address`](crate::EndpointConfig::any_address), to every
 /// address. A stream's [`local_addr`](TcpStream::local_addr) says which was dialled.
+/// [`Stack::bind_all_ports`] makes one for every port too.
 ///
 /// Dropping it resets the connections that were not accepted yet. The
 /// [crate's front page](crate) has an example.
@@ -43,16 +44,20 @@ impl TcpListener {
         Stack::the_default()?.bind(address).await
     }
 
+    /// Without an `address`, it takes all ports.
     pub(super) fn new(
         stack: Stack,
-        address: SocketAddr,
+        address: Option<SocketAddr>,
         backlog: usize,
         config: Config,
         linger: Option<Duration>,
     ) -> io::Result<Self> {
         let (id, address, acceptable) = stack.shared().call(|state, _| {
             let endpoint = &mut state.engine.endpoint;
-            let id = endpoint.listen(address, backlog, Some(config.clone()))?;
+            let id = match address {
+                Some(address) => endpoint.listen(address, backlog, Some(config.clone()))?,
+                None => endpoint.listen_on_all_ports(backlog, Some(config.clone()))?,
+            };
             let acceptable = Arc::clone(state.listeners.entry(id).or_default());
             Ok((id, endpoint.listener_addr(id)?, acceptable))
         })?;
@@ -120,11 +125,7 @@ impl TcpListener {
 
 impl Drop for TcpListener {
     fn drop(&mut self) {
-        self.stack.shared().update(|state, _| {
-            if state.listeners.remove(&self.id).is_some() {
-                state.engine.endpoint.unlisten(self.id);
-            }
-        });
+        self.stack.shared().unlisten(self.id);
     }
 }
 

@@ -7,20 +7,27 @@
 mod axum;
 mod connection;
 mod driver;
+mod intercept;
 mod io_methods;
+mod ip;
 mod listener;
 pub(crate) mod options;
 mod signal;
 mod socket;
+mod splice;
 mod stack;
 mod state;
 mod stream;
 pub mod tcp;
+mod udp;
 
+pub use intercept::{ConnectionRequest, Interceptor};
+pub use ip::IpSocket;
 pub use listener::TcpListener;
 pub use socket::TcpSocket;
 pub use stack::Stack;
 pub use stream::TcpStream;
+pub use udp::UdpSocket;
 
 use std::io;
 use std::net::SocketAddr;

@@ -90,7 +90,8 @@ impl TcpSocket {
             linger,
             ..
         } = lock(&self.settings).clone();
-        TcpListener::new(self.stack, local, backlog.max(1) as usize, config, linger)
+        let backlog = backlog.max(1) as usize;
+        TcpListener::new(self.stack, Some(local), backlog, config, linger)
     }
 
     /// Connects to `address`.

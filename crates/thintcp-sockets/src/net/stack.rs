@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use std::{fmt, io};
 
-use thintcp_core::{Config, EndpointConfig, Stats};
+use thintcp_core::{Config, Endpoint, EndpointConfig, Stats};
 use thintcp_io::device::Device;
 use thintcp_io::plumbing::{Engine, SetupError, lock};
 use tokio::net::{ToSocketAddrs, lookup_host};
@@ -13,7 +13,11 @@ use tokio::net::{ToSocketAddrs, lookup_host};
 use super::driver::{Driver, Sources};
 use super::signal::Signal;
 use super::state::{Doorbell, Phase, Shared, State, Stop};
-use super::{TcpListener, TcpSocket, TcpStream, first_that_works};
+use super::{
+    Interceptor, IpSocket, TcpListener, TcpSocket, TcpStream, UdpSocket, first_that_works,
+};
+
+const BACKLOG: u32 = 1024;
 
 static DEFAULT: Mutex<Option<Stack>> = Mutex::new(None);
 
@@ -139,10 +143,56 @@ impl Stack {
     }
 
     pub(crate) async fn bind_one(&self, address: SocketAddr) -> io::Result<TcpListener> {
-        const BACKLOG: u32 = 1024;
         let socket = TcpSocket::new(self, address.is_ipv6());
         socket.bind(address)?;
         socket.listen(BACKLOG)
+    }
+
+    /// A listener for every port that has no other. Its address is `[::]:0`.
+    ///
+    /// # Errors
+    ///
+    /// [`AddrInUse`](io::ErrorKind::AddrInUse) if the stack has one already, or an [`Interceptor`].
+    pub fn bind_all_ports(&self) -> io::Result<TcpListener> {
+        let config = self.default_config();
+        TcpListener::new(self.clone(), None, BACKLOG as usize, config, None)
+    }
+
+    /// Like [`bind_all_ports`](Self::bind_all_ports), but the program decides on each connection
+    /// before its handshake.
+    pub fn intercept(&self) -> io::Result<Interceptor> {
+        Interceptor::new(self.clone())
+    }
+
+    /// [`UdpSocket::bind`] on this stack.
+    ///
+    /// # Cancel safety
+    ///
+    /// Cancel-safe: nothing is bound unless it completes.
+    pub async fn bind_udp(&self, address: impl ToSocketAddrs) -> io::Result<UdpSocket> {
+        first_that_works(lookup_host(address).await?, |address| async move {
+            UdpSocket::new(self.clone(), |endpoint| endpoint.bind_udp(address))
+        })
+        .await
+    }
+
+    /// A socket for the datagrams that no other takes, to any port. Its address is `[::]:0`, so
+    /// it sends only with [`send_from_to`](UdpSocket::send_from_to).
+    ///
+    /// # Errors
+    ///
+    /// [`AddrInUse`](io::ErrorKind::AddrInUse) if the stack has one already.
+    pub fn bind_udp_all_ports(&self) -> io::Result<UdpSocket> {
+        UdpSocket::new(self.clone(), Endpoint::bind_udp_on_all_ports)
+    }
+
+    /// A socket for the packets that the stack has no use for.
+    ///
+    /// # Errors
+    ///
+    /// [`AddrInUse`](io::ErrorKind::AddrInUse) if the stack has one already.
+    pub fn bind_ip(&self) -> io::Result<IpSocket> {
+        IpSocket::new(self.clone())
     }
 
     /// [`TcpStream::connect`] on this stack.

@@ -5,7 +5,7 @@ use std::io;
 use std::sync::{Arc, Mutex};
 use std::task::Wake;
 
-use thintcp_core::{ConnectionId, Endpoint, Error, Event, Instant, ListenerId};
+use thintcp_core::{ConnectionId, Endpoint, Error, Event, Instant, ListenerId, UdpId};
 use thintcp_io::plumbing::{Engine, io_error, lock};
 use tokio::sync::Notify;
 
@@ -74,6 +74,9 @@ pub(super) struct State {
     pub(super) phase: Phase,
     pub(super) streams: HashMap<ConnectionId, Signals>,
     pub(super) listeners: HashMap<ListenerId, Arc<Signal>>,
+    pub(super) udp: HashMap<UdpId, Arc<Signal>>,
+    /// Raised when the endpoint has kept a packet that it has no use for.
+    pub(super) unhandled: Arc<Signal>,
     /// Signals for the driver to raise once it has let go of the mutex.
     pub(super) due: Vec<Arc<Signal>>,
     /// When the driver wakes without being asked.
@@ -116,6 +119,28 @@ impl Shared {
         state.check_running()?;
         query(&mut state.engine.endpoint).map_err(io_error)
     }
+
+    /// Like [`call`](Self::call), for a datagram or a packet. It need not wait when the
+    /// endpoint's queue is full, since each call moves a batch of that queue to the device.
+    pub(super) fn send(
+        &self,
+        mut send: impl FnMut(&mut Endpoint) -> Result<(), Error>,
+    ) -> io::Result<()> {
+        loop {
+            match self.call(|state, _| send(&mut state.engine.endpoint)) {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+                outcome => return outcome,
+            }
+        }
+    }
+
+    pub(super) fn unlisten(&self, id: ListenerId) {
+        self.update(|state, _| {
+            if state.listeners.remove(&id).is_some() {
+                state.engine.endpoint.unlisten(id);
+            }
+        });
+    }
 }
 
 impl State {
@@ -125,6 +150,8 @@ impl State {
             phase: Phase::Running,
             streams: HashMap::new(),
             listeners: HashMap::new(),
+            udp: HashMap::new(),
+            unhandled: Arc::default(),
             due: Vec::new(),
             alarm: None,
         }
@@ -145,6 +172,14 @@ impl State {
                     self.due.extend(self.listeners.get(&id).cloned());
                     continue;
                 }
+                Event::Datagram(id) => {
+                    self.due.extend(self.udp.get(&id).cloned());
+                    continue;
+                }
+                Event::Unhandled => {
+                    self.due.push(Arc::clone(&self.unhandled));
+                    continue;
+                }
                 Event::Readable(id) => (id, true, false),
                 Event::Connected(id) | Event::Writable(id) => (id, false, true),
                 Event::Failed(id) => (id, true, true),
@@ -162,6 +197,13 @@ impl State {
         for (id, signal) in self.listeners.drain() {
             self.engine.endpoint.unlisten(id);
             self.due.push(signal);
+        }
+        for (id, signal) in self.udp.drain() {
+            self.engine.endpoint.close_udp(id);
+            self.due.push(signal);
+        }
+        if self.engine.endpoint.keep_unhandled(false) {
+            self.due.push(Arc::clone(&self.unhandled));
         }
         for (id, signals) in self.streams.drain() {
             self.engine.endpoint.close(id);

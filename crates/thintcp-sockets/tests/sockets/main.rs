@@ -7,14 +7,22 @@
 
 mod fixture;
 mod stack;
+mod vpn;
 
 /// What the suite expects is what tokio and the kernel do.
 #[path = "."]
 mod on_tokio {
-    use tokio::net::{TcpListener, TcpSocket, TcpStream};
+    use tokio::net::{TcpListener, TcpSocket, TcpStream, UdpSocket};
 
     #[path = "behaviour.rs"]
     mod behaviour;
+    #[path = "udp.rs"]
+    mod udp;
+
+    async fn udp_pair() -> [UdpSocket; 2] {
+        let bind = || UdpSocket::bind("127.0.0.1:0");
+        [bind().await.unwrap(), bind().await.unwrap()]
+    }
 
     struct Network;
 
@@ -37,10 +45,20 @@ mod on_tokio {
 
 #[path = "."]
 mod on_thintcp {
-    use thintcp_sockets::{Stack, TcpListener, TcpSocket, TcpStream};
+    use thintcp_sockets::{Stack, TcpListener, TcpSocket, TcpStream, UdpSocket};
 
     #[path = "behaviour.rs"]
     mod behaviour;
+    #[path = "udp.rs"]
+    mod udp;
+
+    async fn udp_pair() -> [UdpSocket; 2] {
+        let Network(server, client) = Network::new();
+        // As the kernel does, the stacks outlive their sockets.
+        std::mem::forget((server.clone(), client.clone()));
+        let server = server.bind_udp(Network::SERVER).await.unwrap();
+        [server, client.bind_udp("10.0.0.2:0").await.unwrap()]
+    }
 
     struct Network(Stack, Stack);
 

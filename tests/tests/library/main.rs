@@ -4,3 +4,4 @@ mod devices;
 mod examples;
 mod shards;
 mod traffic;
+mod tun2socks;

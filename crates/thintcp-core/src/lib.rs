@@ -20,6 +20,7 @@ mod context;
 mod endpoint;
 mod error;
 mod estimate;
+pub mod follow;
 mod info;
 mod io;
 mod recovery;

@@ -239,27 +239,8 @@ impl Connection {
         ack: u64,
         blocks: &'a mut [Range<u64>; 4],
     ) -> (&'a [Range<u64>], Option<Range<u64>>) {
-        let mut count = 0;
-        for &(start, end) in header.sack.as_slice().iter().filter(|_| self.session.sack) {
-            if let Some((start, end)) = self.sent_position(start).zip(self.sent_position(end))
-                && start < end
-                && end <= self.sender.outbox.flight.sent()
-            {
-                blocks[count] = start..end;
-                count += 1;
-            }
-        }
-        match &blocks[..count] {
-            [first, rest @ ..]
-                if first.start < ack
-                    || rest.first().is_some_and(|second| {
-                        second.start <= first.start && first.end <= second.end
-                    }) =>
-            {
-                (rest, Some(first.clone()))
-            }
-            all => (all, None),
-        }
+        let position = |seq| self.sent_position(seq).filter(|_| self.session.sack);
+        (header.sack).read(ack, self.sender.outbox.flight.sent(), position, blocks)
     }
 
     /// Notes what routers wrote into the packet, to echo it.

@@ -9,7 +9,7 @@ use crate::{Counters, LeastVariant, LossEstimate};
 
 /// The share of packets lost lately. Both counts are halved whenever enough has been sent.
 #[derive(Debug, Default, Clone, Copy)]
-struct LossWindow {
+pub(crate) struct LossWindow {
     sent: f32,
     lost: f32,
 }
@@ -17,7 +17,7 @@ struct LossWindow {
 impl LossWindow {
     const SPAN: f32 = 1024.0;
 
-    fn on_sent(&mut self, packets: u32) {
+    pub(crate) fn on_sent(&mut self, packets: u32) {
         self.sent += packets as f32;
         if self.sent > Self::SPAN {
             self.sent /= 2.0;
@@ -26,11 +26,11 @@ impl LossWindow {
     }
 
     /// Counts losses; a negative number takes them back.
-    fn on_lost(&mut self, packets: f32) {
+    pub(crate) fn on_lost(&mut self, packets: f32) {
         self.lost = (self.lost + packets).max(0.0);
     }
 
-    fn share(&self) -> f64 {
+    pub(crate) fn share(&self) -> f64 {
         f64::from((self.lost / self.sent.max(1.0)).min(1.0))
     }
 }

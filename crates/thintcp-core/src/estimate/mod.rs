@@ -4,7 +4,7 @@ mod least;
 mod rate;
 mod rtt;
 
-pub(crate) use least::Least;
+pub(crate) use least::{Least, LossWindow};
 pub(crate) use rate::{DeliveryRate, Progress};
 pub(crate) use rtt::{MAX_RTO, Rtt};
 

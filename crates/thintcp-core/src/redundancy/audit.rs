@@ -6,6 +6,7 @@
 //!
 //! [RFC 9293 §3.10.7.4]: https://www.rfc-editor.org/rfc/rfc9293#section-3.10.7.4
 
+use super::Repair;
 use crate::Instant;
 use crate::support::LazyDeque;
 use crate::time::Span;
@@ -23,8 +24,10 @@ pub(crate) struct Ack {
     pub(crate) position: u64,
     pub(crate) carries_data: bool,
     pub(crate) advances: bool,
-    /// A DSACK says that the newest bytes came twice.
-    pub(crate) newest_came_twice: bool,
+    /// The end of the bytes that a DSACK says came twice.
+    pub(crate) duplicate_end: Option<u64>,
+    /// It shows by itself which of the bytes that it covers were lost.
+    pub(crate) shows_losses: bool,
     pub(crate) peer_sends_dsack: bool,
     pub(crate) echoed_tick: Option<u64>,
     pub(crate) min_rtt: Span,
@@ -35,7 +38,9 @@ struct Repeat {
     sent_at: Instant,
     /// The highest position sent by then. An ACK beyond it has overtaken the answer.
     end: u64,
-    /// Which repeat of those bytes it is, from 1.
+    /// How far short of that its own bytes end, as those of a lump's first segments do.
+    short_by: u16,
+    /// Which repeat of those bytes it is, from 1, or 0 for a trailer.
     nth: u8,
 }
 
@@ -45,46 +50,92 @@ pub(super) struct RepeatAudit {
     pending: LazyDeque<Repeat>,
     /// Losses that missing answers stand for, and that nobody has collected yet.
     inferred: f32,
+    /// How many of those lost their first repeat too, in thousandths.
+    failed_repeats: u16,
     /// Answers that never came, and originals that arrived but whose ACK never came.
     unanswered: u8,
     acks_lost: u8,
 }
 
 impl RepeatAudit {
-    pub(super) fn on_repeat(&mut self, now: Instant, end: u64, nth: u8) {
+    pub(super) fn on_repeat(&mut self, now: Instant, end: u64, own_end: u64, nth: u8) {
         if self.pending.len() == MAX_PENDING {
             self.pending.pop_front();
         }
         self.pending.push_back(Repeat {
             sent_at: now,
             end,
+            short_by: (end - own_end).try_into().unwrap_or(u16::MAX),
             nth,
         });
     }
 
+    /// A trailer draws an answer too. If none comes, that says nothing of the originals: the
+    /// write before it would have shown their loss.
+    pub(super) fn on_trailer(&mut self, now: Instant, end: u64) {
+        self.on_repeat(now, end, end, 0);
+    }
+
+    /// Notes a loss that an ACK has shown. The answer that it costs must not count again.
+    pub(super) fn on_known_loss(&mut self, end: u64) {
+        let repeats_it =
+            |repeat: &Repeat| repeat.nth > 0 && repeat.end - u64::from(repeat.short_by) == end;
+        if let Some(index) = self.pending.iter().position(repeats_it) {
+            self.pending.remove(index);
+        }
+    }
+
+    pub(super) fn forget(&mut self) {
+        self.pending = LazyDeque::default();
+    }
+
     /// Returns whether a repeat explains this ACK.
     pub(super) fn on_ack(&mut self, now: Instant, ack: Ack) -> bool {
-        let is_exact = ack.peer_sends_dsack && ack.echoed_tick.is_some();
+        let mut previous: Option<Repeat> = None;
         while let Some(&repeat) = self.pending.front()
             && repeat.end < ack.position
         {
             self.pending.pop_front();
-            if !is_exact {
+            if !ack.shows_losses && repeat.nth > 0 {
                 self.on_unanswered(repeat, ack.peer_sends_dsack);
+                if previous.is_some_and(|other| other.end == repeat.end && other.nth < repeat.nth) {
+                    self.on_unanswered_again(repeat);
+                }
+                previous = Some(repeat);
+            }
+        }
+        // A trailer holds older bytes than the newest, so its DSACK is unlike a repeat's.
+        if let Some(&Repeat { nth: 0, end, .. }) = self.pending.front()
+            && ack.peer_sends_dsack
+        {
+            let Some(duplicate_end) = ack.duplicate_end else {
+                return false;
+            };
+            self.pending.pop_front();
+            if duplicate_end < end {
+                self.acks_lost += u8::from(ack.advances);
+                self.fade();
+                return true;
             }
         }
         let Some(oldest) = self.pending.front() else {
             return false;
         };
+        let own_end = ack.position.min(oldest.end - u64::from(oldest.short_by));
+        let came_twice = ack.duplicate_end.is_some_and(|end| end >= own_end);
         let is_possible = oldest.sent_at + ack.min_rtt <= now + TOLERANCE;
         // Behind a queue the original's ACK comes late enough to pass for an answer.
         let is_original = ack.advances
-            && !ack.newest_came_twice
+            && !came_twice
             && (ack.echoed_tick).map_or(ack.peer_sends_dsack, |tick| tick < oldest.sent_at.tick());
         let is_answer = !ack.carries_data && is_possible && !is_original;
         if is_answer {
+            if ack.advances && came_twice {
+                // One ACK covers a whole lump, but each of its repeats has an answer to lose.
+                let is_twin = |other: &&Repeat| (other.end, other.nth) == (oldest.end, oldest.nth);
+                self.acks_lost += self.pending.iter().take_while(is_twin).count() as u8;
+            }
             self.pending.pop_front();
-            self.acks_lost += u8::from(ack.advances && ack.newest_came_twice);
             self.fade();
         }
         is_answer
@@ -108,6 +159,13 @@ impl RepeatAudit {
         self.fade();
     }
 
+    /// Two of a message's packets and answers were lost. Of all such pairs, only the original
+    /// and its first repeat show that a loss lasts.
+    fn on_unanswered_again(&mut self, repeat: Repeat) {
+        let pairs = u32::from(repeat.nth) * (2 * u32::from(repeat.nth) + 1);
+        self.failed_repeats = self.failed_repeats.saturating_add((1000 / pairs) as u16);
+    }
+
     /// Notes that a record was not acknowledged until a packet after its repeat. The peer held
     /// its ACK back, and the original was lost, or the repeat, or the answer.
     pub(super) fn on_hidden_loss(&mut self) {
@@ -121,10 +179,13 @@ impl RepeatAudit {
     }
 
     /// Takes one lost original, if the missing answers have added up to one.
-    pub(super) fn take_inferred_loss(&mut self) -> bool {
-        let whole = self.inferred >= 1.0;
-        self.inferred -= f32::from(whole);
-        whole
+    pub(super) fn take_inferred_loss(&mut self) -> Option<Repair> {
+        (self.inferred >= 1.0).then(|| {
+            let first_failed = self.failed_repeats >= 1000;
+            self.inferred -= 1.0;
+            self.failed_repeats -= 1000 * u16::from(first_failed);
+            Repair::inferred(first_failed)
+        })
     }
 
     pub(super) fn trim(&mut self) {

@@ -78,10 +78,10 @@ impl Caps {
 
 /// What the adaptive policy lets one stream spend.
 #[derive(Debug)]
-pub(super) struct Budget {
+pub(crate) struct Budget {
     pub(super) allowance: Allowance,
     /// The share of messages that are expected to begin a loss event. It sets the fair rate.
-    pub(super) loss_events: f32,
+    pub(crate) loss_events: f32,
     /// Pays for everything that a thin stream puts on the wire. Only copies wait for it.
     fair_share: TokenBucket,
     /// The bytes that a limited allowance has earned and not spent.
@@ -92,7 +92,7 @@ pub(super) struct Budget {
 }
 
 impl Budget {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self {
             allowance: Allowance::FULL,
             loss_events: 0.0,
@@ -112,7 +112,7 @@ impl Budget {
     }
 
     /// Whether the stream has lately sent no more than a TCP with full segments would.
-    pub(super) fn is_within_fair_rate(&mut self, cx: &Context, view: &View) -> bool {
+    pub(crate) fn is_within_fair_rate(&mut self, cx: &Context, view: &View) -> bool {
         let mut funds = Funds::UNLIMITED;
         self.limit_to_fair_rate(&mut funds, cx, view);
         funds.bytes > 0
@@ -135,7 +135,7 @@ impl Budget {
 
     /// Books a packet of a thin stream: `plain` bytes that it would have sent anyway, and
     /// `redundant` ones.
-    pub(super) fn book(&mut self, plain: u64, redundant: u64) {
+    pub(crate) fn book(&mut self, plain: u64, redundant: u64) {
         self.fair_share.spend((plain + redundant) as f64);
         let (plain, redundant, ratio) = (plain as f32, redundant as f32, self.allowance.ratio);
         if plain > 0.0 {

@@ -4,14 +4,38 @@ use core::ops::Range;
 
 use super::room::Room;
 use super::schedule::Schedule;
-use super::{Copier, View, is_adaptive};
+use super::{Copier, SPACING, View, is_adaptive};
 use crate::Redundancy;
 use crate::context::Context;
+use crate::send::Record;
 
 impl Copier {
     /// The records to put in front of `fresh` bytes of new data.
     pub(crate) fn bundle(&mut self, cx: &mut Context, view: &View, fresh: u64) -> Range<usize> {
-        let end = view.flight.records().len();
+        self.riders(cx, view, view.flight.records().len(), fresh, 0)
+    }
+
+    /// The records to send behind a write that has left without them, in a packet of their own.
+    pub(crate) fn trailer(&mut self, cx: &mut Context, view: &View) -> Range<usize> {
+        let records = view.flight.records();
+        let is_fresh = |record: &&Record| cx.now.since(record.first_sent) < SPACING / 2;
+        let end = records.len() - records.iter().rev().take_while(is_fresh).count();
+        let fresh = records
+            .get(end)
+            .map_or(0, |first| view.flight.sent() - first.start);
+        self.riders(cx, view, end, fresh, view.headers)
+    }
+
+    /// The records below `end` that go with `fresh` bytes, if that costs `overhead` besides.
+    #[inline(always)]
+    fn riders(
+        &mut self,
+        cx: &mut Context,
+        view: &View,
+        end: usize,
+        fresh: u64,
+        overhead: u64,
+    ) -> Range<usize> {
         let may_bundle = match cx.config.redundancy {
             Redundancy::Off => false,
             Redundancy::Rdb => true,
@@ -35,7 +59,8 @@ impl Copier {
         let is_stalled =
             funds.plentiful && (schedule.overdue_at(view)).is_some_and(|at| at <= cx.now);
         let is_probe = !self.may_overlap(cx.config);
-        let mut room = Room::new(cx.config, view.mss.saturating_sub(fresh).min(funds.bytes));
+        let affordable = funds.bytes.saturating_sub(overhead);
+        let mut room = Room::new(cx.config, view.mss.saturating_sub(fresh).min(affordable));
         let start = match matches!(schedule, Schedule::Bundles) || is_stalled || is_probe {
             true => room.extend_back(view.flight, end, |_| true),
             false => room.extend_back(view.flight, end, |record| {
@@ -52,9 +77,8 @@ impl Copier {
     /// The records to send in one packet with the one at `index`, which is being retransmitted.
     pub(crate) fn fill(&mut self, cx: &mut Context, view: &View, index: usize) -> Range<usize> {
         let records = view.flight.records();
-        let bundling = records[index].is_thin()
-            && !matches!(self.schedule(cx.config), Schedule::Nothing)
-            && self.may_overlap(cx.config);
+        let bundling =
+            records[index].is_thin() && self.would_copy(cx.config) && self.may_overlap(cx.config);
         let filling = cx.config.thin_fill && records.len() <= cx.config.thin_threshold as usize;
         if !bundling && !filling {
             return index..index + 1;

@@ -2,6 +2,8 @@
 //!
 //! Times in this module, and in the plan and the guard, are milliseconds in an `f32`.
 
+use super::Repair;
+
 /// A connection's counts are halved at this many messages, so that old ones fade.
 const MEMORY: f32 = 1024.0;
 /// What others have seen weighs at most as much as this many of a stream's own messages.
@@ -18,16 +20,6 @@ const SURGE_FACTOR: f32 = 4.0;
 ///
 /// [RFC 6928]: https://www.rfc-editor.org/rfc/rfc6928
 const MOST_IN_FLIGHT: f32 = 10.0;
-
-/// What became of the copies of a lost message.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub(crate) struct Repair {
-    /// Copies sent until one arrived, that one included.
-    pub(crate) tried: f32,
-    pub(crate) failed: f32,
-    /// From the message to the last of those copies.
-    pub(crate) millis: f32,
-}
 
 /// Counts of messages and of their losses.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]

@@ -13,6 +13,7 @@ mod history;
 mod overlap;
 mod plan;
 mod policy;
+mod repair;
 mod repeats;
 mod rhythm;
 mod room;
@@ -22,10 +23,12 @@ mod view;
 use core::net::IpAddr;
 
 pub(crate) use audit::Ack as AuditedAck;
+pub(crate) use budget::Budget;
 pub(crate) use crowd::Crowd;
-pub(crate) use history::{Repair, Tally};
+pub(crate) use history::Tally;
 pub(crate) use policy::Outcome;
-pub(crate) use rhythm::Write;
+pub(crate) use repair::Repair;
+pub(crate) use rhythm::{LUMP, Write};
 pub(crate) use view::View;
 
 use self::audit::RepeatAudit;
@@ -42,7 +45,7 @@ use crate::{Config, Instant, Redundancy};
 /// copies any closer tend to be lost together.
 ///
 /// [RFC 4828]: https://www.rfc-editor.org/rfc/rfc4828
-const SPACING: Span = Span::from_millis(10);
+pub(crate) const SPACING: Span = Span::from_millis(10);
 /// A stream that has not written for this long leaves the crowd. One whose copies are held
 /// back stays longer, or a pause would free it of its limit.
 const IDLE: Span = Span::from_secs(2);
@@ -166,6 +169,15 @@ impl Copier {
         is_adaptive(config) && !self.rhythm.is_bulk(position)
     }
 
+    pub(crate) fn is_download(&self, position: u64) -> bool {
+        self.rhythm.is_bulk(position)
+    }
+
+    /// Whether a thin record would get a copy now.
+    pub(crate) fn would_copy(&self, config: &Config) -> bool {
+        !matches!(self.schedule(config), Schedule::Nothing)
+    }
+
     /// Whether new data at `position` may be copied. Outside the adaptive policy it must be
     /// `alone`: less than a segment, with nothing waiting before or behind it.
     pub(crate) fn is_thin(&self, cx: &Context, position: u64, alone: bool) -> bool {
@@ -212,12 +224,27 @@ impl Copier {
         self.audit.on_ack(now, ack)
     }
 
+    /// Notes a trailer, whose answer could pass for a repeat's. The stream reached to `sent`.
+    pub(crate) fn on_trailer(&mut self, now: Instant, sent: u64) {
+        self.audit.on_trailer(now, sent);
+    }
+
+    /// Notes that an ACK has shown the loss of `record`, so that it is not inferred as well.
+    pub(crate) fn on_known_loss(&mut self, record: &Record) {
+        self.audit.on_known_loss(record.end());
+    }
+
+    /// Expects no more answers to the repeats so far.
+    pub(crate) fn forget_repeats(&mut self) {
+        self.audit.forget();
+    }
+
     pub(crate) fn on_hidden_loss(&mut self) {
         self.audit.on_hidden_loss();
     }
 
     /// Takes a repaired loss that no ACK showed, if unanswered repeats have added up to one.
-    pub(crate) fn take_inferred_loss(&mut self) -> bool {
+    pub(crate) fn take_inferred_loss(&mut self) -> Option<Repair> {
         self.audit.take_inferred_loss()
     }
 

@@ -4,14 +4,14 @@
 use alloc::boxed::Box;
 use core::net::IpAddr;
 
-use super::View;
 use super::budget::Budget;
 use super::crowd::{Crowd, Seat};
 use super::guard::{Allowance, Observation, Wander};
-use super::history::{Forecast, History, Repair, Tally};
+use super::history::{Forecast, History, Tally};
 use super::overlap::Overlap;
 use super::plan::{Goal, Plan, Stream};
 use super::rhythm::Rhythm;
+use super::{Repair, View};
 use crate::Instant;
 use crate::context::Context;
 use crate::send::{Kind, Record};

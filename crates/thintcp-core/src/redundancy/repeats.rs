@@ -82,7 +82,8 @@ impl Copier {
         match &indices {
             Some(indices) => {
                 let last = &view.flight.records()[indices.end - 1];
-                (self.audit).on_repeat(cx.now, view.flight.sent(), last.copies.saturating_add(1));
+                let nth = last.copies.saturating_add(1);
+                (self.audit).on_repeat(cx.now, view.flight.sent(), last.end(), nth);
             }
             None => {
                 self.not_before = cx.now + SPACING;

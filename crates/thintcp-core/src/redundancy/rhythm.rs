@@ -9,7 +9,7 @@ use crate::time::Span;
 /// The largest lump, in segments: the initial window of [RFC 6928], which may leave at once.
 ///
 /// [RFC 6928]: https://www.rfc-editor.org/rfc/rfc6928
-pub(super) const LUMP: u64 = 10;
+pub(crate) const LUMP: u64 = 10;
 /// The gap that is assumed until there have been two writes.
 const UNKNOWN_GAP: Span = Span::from_secs(1);
 
@@ -30,7 +30,7 @@ pub(super) struct Rhythm {
     /// What a link that carries one segment per [`SPACING`] had yet to send after the last
     /// write, in microseconds. It forgets all but a spacing and a half of a burst.
     burst: u16,
-    /// The smoothed size of a write.
+    /// The smoothed size of a message.
     size: u16,
     /// The same as `burst`, but it remembers a whole lump.
     lump: u32,
@@ -55,10 +55,13 @@ impl Rhythm {
             self.bulk_until = unsent.end;
         }
 
-        self.size =
-            ((7 * u64::from(self.size) + bytes.min(LUMP * mss)) / 8).min(u16::MAX.into()) as u16;
         // Writes within a millisecond are parts of one message.
-        if gap >= 1000 && !is_first {
+        let begins_message = gap >= 1000;
+        let kept = u64::from(self.size) * if begins_message { 7 } else { 8 };
+        self.size = ((kept + bytes.min(LUMP * mss)) / 8)
+            .min(LUMP * mss)
+            .min(u16::MAX.into()) as u16;
+        if begins_message && !is_first {
             let (gap, smoothed) = (gap as u32, self.gap);
             self.gap = if smoothed == 0 {
                 gap

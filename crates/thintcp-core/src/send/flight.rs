@@ -144,6 +144,12 @@ impl Flight {
         self.records.push_back(record);
     }
 
+    /// Drops every record, and goes on as if all below `position` had been acknowledged.
+    pub(crate) fn skip_to(&mut self, position: u64) {
+        self.acknowledge(self.sent, |_| ());
+        (self.acked, self.sent) = (position, position);
+    }
+
     /// Drops everything below `position`. `visit` sees each record as it was, or the
     /// acknowledged part of one. Returns whether there was such a part.
     pub(crate) fn acknowledge(&mut self, position: u64, mut visit: impl FnMut(&Record)) -> bool {

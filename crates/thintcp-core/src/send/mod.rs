@@ -5,12 +5,14 @@ mod flight;
 mod log;
 mod mtu;
 mod pacer;
+mod peer;
 mod queue;
 
 pub(crate) use flight::{Fate, Flight, Kind, Record};
 pub(crate) use log::{ResendLog, Transmission};
 pub(crate) use mtu::PathMtu;
 pub(crate) use pacer::Pacer;
+pub(crate) use peer::Peer;
 pub(crate) use queue::SendQueue;
 
 /// The most bytes in one packet, with segmentation offload.

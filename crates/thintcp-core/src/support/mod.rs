@@ -5,9 +5,11 @@ mod deque;
 mod random;
 mod ranges;
 mod ring;
+mod timers;
 
 pub(crate) use bucket::TokenBucket;
 pub(crate) use deque::LazyDeque;
 pub(crate) use random::{Key, Random};
 pub(crate) use ranges::RangeSet;
 pub(crate) use ring::{Memory, Ring};
+pub(crate) use timers::TimerQueue;

@@ -91,6 +91,11 @@ impl Ring {
         };
     }
 
+    /// Forgets all bytes, and goes on from `position`.
+    pub(crate) fn skip_to(&mut self, position: u64) {
+        (self.start, self.head, self.len) = (position, 0, 0);
+    }
+
     /// Whether [`Self::trim`] would free memory if the ring stayed as it is.
     pub(crate) fn is_oversized(&self) -> bool {
         self.bytes.len() > Self::capacity_for(self.len())

@@ -3,6 +3,7 @@
 //! Parsing uses smoltcp's packet views but not its `Repr` types, which drop
 //! ECN, unknown options and the fourth SACK block.
 
+pub(crate) mod captured;
 mod checksum;
 mod fragment;
 pub(crate) mod icmp;

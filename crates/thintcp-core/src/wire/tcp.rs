@@ -1,6 +1,6 @@
 //! TCP headers and options.
 
-use core::ops::BitOr;
+use core::ops::{BitOr, Range};
 
 use smoltcp::wire::TcpPacket;
 
@@ -78,6 +78,41 @@ impl SackBlocks {
 
     pub(crate) fn as_slice(&self) -> &[(SeqNum, SeqNum)] {
         &self.blocks[..usize::from(self.len)]
+    }
+
+    /// The blocks that lie within what was `sent`, as positions. The second part is the
+    /// block that reports a duplicate, if the first does ([RFC 2883 §4]).
+    ///
+    /// [RFC 2883 §4]: https://www.rfc-editor.org/rfc/rfc2883#section-4
+    #[inline]
+    pub(crate) fn read<'a>(
+        &self,
+        ack: u64,
+        sent: u64,
+        position: impl Fn(SeqNum) -> Option<u64>,
+        blocks: &'a mut [Range<u64>; 4],
+    ) -> (&'a [Range<u64>], Option<Range<u64>>) {
+        let mut count = 0;
+        for &(start, end) in self.as_slice() {
+            if let Some((start, end)) = position(start).zip(position(end))
+                && start < end
+                && end <= sent
+            {
+                blocks[count] = start..end;
+                count += 1;
+            }
+        }
+        match &blocks[..count] {
+            [first, rest @ ..]
+                if first.start < ack
+                    || rest.first().is_some_and(|second| {
+                        second.start <= first.start && first.end <= second.end
+                    }) =>
+            {
+                (rest, Some(first.clone()))
+            }
+            all => (all, None),
+        }
     }
 
     /// Drops blocks from the end until the option fits in `room` bytes.

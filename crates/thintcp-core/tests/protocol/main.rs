@@ -8,6 +8,7 @@ mod datagrams;
 mod delivery;
 mod episodes;
 mod flow_control;
+mod following;
 mod handshake;
 mod hostile;
 mod least;

@@ -169,8 +169,8 @@ impl Sender {
             position: feedback.ack,
             carries_data: feedback.carries_data,
             advances: delivery.advance > 0,
-            newest_came_twice: (feedback.duplicate.as_ref())
-                .is_some_and(|block| block.end >= feedback.ack),
+            duplicate_end: feedback.duplicate.as_ref().map(|block| block.end),
+            shows_losses: self.peer.sends_dsack && feedback.echoed_tick.is_some(),
             peer_sends_dsack: self.peer.sends_dsack,
             echoed_tick: feedback.echoed_tick,
             min_rtt: delivery.min_rtt,

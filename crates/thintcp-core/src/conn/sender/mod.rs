@@ -6,7 +6,6 @@ mod control;
 mod outbox;
 mod outcomes;
 mod path;
-mod peer;
 mod timeout;
 mod transmit;
 
@@ -19,13 +18,12 @@ pub(super) use transmit::Packet;
 use self::control::Control;
 use self::outbox::Outbox;
 use self::path::Path;
-use self::peer::Peer;
 use crate::cc::{Cause, Congestion, Window};
 use crate::context::Context;
 use crate::estimate::PathMetrics;
 use crate::recovery::{LossRecovery, Outcome, RetransmitTimer};
 use crate::redundancy::{Copier, Write};
-use crate::send::PathMtu;
+use crate::send::{PathMtu, Peer};
 use crate::support::Memory;
 use crate::{Config, Counters, LossEstimate};
 

@@ -1,9 +1,9 @@
 //! The bytes that the application wrote, and what has become of each.
 
-use super::{Control, Path, Peer};
+use super::{Control, Path};
 use crate::recovery::Board;
 use crate::redundancy::View;
-use crate::send::{Flight, ResendLog, SendQueue};
+use crate::send::{Flight, Peer, ResendLog, SendQueue};
 use crate::support::Memory;
 
 /// The window counts bytes, so tiny writes could fill it with thousands of packets.

@@ -7,17 +7,7 @@ use crate::context::Context;
 use crate::recovery::Delivery;
 use crate::redundancy::{Outcome, Repair};
 use crate::send::{Fate, Kind, Record, Transmission};
-use crate::time::Span;
 use crate::{Instant, Redundancy, Trace};
-
-/// Later resends than this say nothing about how long a spell of loss lasts.
-const REPAIR_HORIZON: Span = Span::from_millis(250);
-/// What a loss that no ACK showed most likely had: one repeat, which arrived.
-const INFERRED_REPAIR: Repair = Repair {
-    tried: 1.0,
-    failed: 0.0,
-    millis: 10.0,
-};
 
 impl Sender {
     /// Looks at the records that an ACK covers, before they leave the scoreboard.
@@ -29,8 +19,10 @@ impl Sender {
     ) {
         let is_adaptive = cx.config.redundancy == Redundancy::Adaptive;
         let repaired = self.repaired_range(feedback, delivery);
-        let mut inferred = delivery.advance > 0 && self.copier.take_inferred_loss();
-        if inferred {
+        let mut inferred = (delivery.advance > 0)
+            .then(|| self.copier.take_inferred_loss())
+            .flatten();
+        if inferred.is_some() {
             self.count_repair(cx, delivery);
         }
         let is_thin = self.outbox.flight.head().is_some_and(Record::is_thin);
@@ -62,10 +54,11 @@ impl Sender {
             was_held_up |= lost || record.fate == Fate::Sacked;
             let is_known = delivery.witness.is_some() && feedback.echoed_tick.is_some();
             let is_timed = record.end() == feedback.ack && (is_known || !was_held_up);
+            let arrived = delivery.witness.map(|witness| witness.sent_at);
             let outcome = Outcome {
                 loss: match lost {
-                    true => Some(self.repair_of(&record, delivery.witness)),
-                    false => core::mem::take(&mut inferred).then_some(INFERRED_REPAIR),
+                    true => Some(Repair::of(&record, &self.outbox.log, arrived)),
+                    false => inferred.take(),
                 },
                 delay: (departure(&record, delivery).filter(|_| is_timed))
                     .zip(self.path.rtt.baseline())
@@ -114,24 +107,6 @@ impl Sender {
         delivery.repaired = true;
         cx.count(|c| &mut c.losses_repaired, 1);
         self.path.least.on_repair();
-    }
-
-    /// What became of a lost record's copies, of which `witness` arrived.
-    fn repair_of(&self, record: &Record, witness: Option<Transmission>) -> Repair {
-        let arrived = witness.map(|witness| witness.sent_at);
-        let horizon = record.first_sent + REPAIR_HORIZON;
-        let last = arrived.map_or(horizon, |arrived| arrived.min(horizon));
-        let mut repair = Repair::default();
-        for &Transmission { sent_at, .. } in self.outbox.log.resends_of(record, last) {
-            // The ACK does not show which packet arrived, so the last cannot count as failed.
-            if arrived.is_none() && sent_at == record.last_sent {
-                break;
-            }
-            repair.tried += 1.0;
-            repair.failed += f32::from(Some(sent_at) != arrived);
-            repair.millis = sent_at.since(record.first_sent).as_millis_f32();
-        }
-        repair
     }
 
     /// Tells the copier whether bundles get through.

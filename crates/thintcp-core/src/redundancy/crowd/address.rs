@@ -6,7 +6,7 @@ use super::bottleneck::Bottleneck;
 use super::groups::GroupId;
 use crate::Instant;
 use crate::redundancy::guard::{Guard, Observation};
-use crate::redundancy::history::{Repair, Tally};
+use crate::redundancy::{Repair, Tally};
 use crate::support::TokenBucket;
 
 /// Pooled counts are halved at this many messages.

@@ -17,7 +17,7 @@ use self::address::{Address, Pool};
 use self::bottleneck::Bottleneck;
 use self::groups::Groups;
 use super::guard::{Allowance, Guard, Observation, Scope};
-use super::history::{Repair, Tally};
+use super::{Repair, Tally};
 use crate::Instant;
 use crate::support::TokenBucket;
 

@@ -1,5 +1,6 @@
 //! Two ways to test on a virtual clock: one endpoint against a [`Script`], or a [`Pair`].
 
+pub mod followed;
 pub mod pair;
 pub mod script;
 pub mod segment;

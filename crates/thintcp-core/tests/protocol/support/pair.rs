@@ -5,12 +5,13 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
+use thintcp_core::follow::{Follower, Outgoing};
 use thintcp_core::{
     Checksum, Config, ConnectionId, Endpoint, EndpointConfig, Error, Event, Info, Instant,
     ListenerId, router,
 };
 
-use super::{Dice, Draw, byte_at, bytes, ms, secs};
+use super::{Dice, Draw, addresses, byte_at, bytes, ms, secs};
 
 /// What one direction of the link does to packets.
 #[derive(Debug, Clone, Default)]
@@ -64,6 +65,8 @@ pub struct Side {
     pub failure: Option<Error>,
     /// Packets with data that the link dropped.
     pub dropped: u64,
+    /// They see its packets both ways, and each other's copies.
+    pub followers: Vec<Follower>,
     blocked: bool,
     link_free_at: Instant,
 }
@@ -101,6 +104,37 @@ impl Side {
         if self.written == self.wanted && std::mem::take(&mut self.finishing) {
             self.endpoint.shutdown(id).ok();
         }
+    }
+
+    /// The stack's packets, and then the copies. All followers send before any sees another's.
+    fn transmit(&mut self, now: Instant) -> Vec<Vec<u8>> {
+        let (mut packets, mut buffer) = (Vec::new(), [0; 2000]);
+        let show = |follower: &mut Follower, packet: &[u8]| {
+            follower.handle_outgoing(now, Outgoing::new(packet, Checksum::Unverified));
+        };
+        while let Some(transmit) = self.endpoint.poll_transmit(now, &mut buffer) {
+            let packet = &buffer[..transmit.len];
+            self.followers
+                .iter_mut()
+                .for_each(|follower| show(follower, packet));
+            packets.push(packet.to_vec());
+        }
+        let mut copies = Vec::new();
+        for (sender, follower) in self.followers.iter_mut().enumerate() {
+            follower.transmit(now, |_, copy| copies.push((sender, copy.to_vec())));
+        }
+        for (index, follower) in self.followers.iter_mut().enumerate() {
+            let others = copies.iter().filter(|(sender, _)| *sender != index);
+            others.for_each(|(_, copy)| show(follower, copy));
+            follower.transmit(now, |_, copy| packets.push(copy.to_vec()));
+        }
+        packets.extend(copies.into_iter().map(|(_, copy)| copy));
+        packets
+    }
+
+    fn next_deadline(&self) -> Option<Instant> {
+        let copies = self.followers.iter().filter_map(Follower::next_deadline);
+        copies.chain(self.endpoint.next_deadline()).min()
     }
 
     pub fn read_all(&mut self) {
@@ -188,6 +222,7 @@ impl Setup {
             saw_end: false,
             failure: None,
             dropped: 0,
+            followers: Vec::new(),
             blocked: false,
             link_free_at: Instant::ZERO,
         }
@@ -268,7 +303,7 @@ impl Pair {
             if done(self) {
                 return true;
             }
-            let timers = [&self.client, &self.server].map(|side| side.endpoint.next_deadline());
+            let timers = [&self.client, &self.server].map(Side::next_deadline);
             assert!(
                 timers.iter().flatten().all(|&at| at > self.now),
                 "a timer would spin at {:?}",
@@ -294,6 +329,9 @@ impl Pair {
                 } else {
                     &mut self.client
                 };
+                for follower in &mut side.followers {
+                    follower.handle_incoming(next, &packet);
+                }
                 side.endpoint
                     .handle_packet(next, &packet, Checksum::Unverified);
             }
@@ -341,14 +379,12 @@ impl Pair {
             (&mut self.server, Some(self.listener))
         };
         side.run_application(self.now, listener);
-        let mut buffer = [0; 2000];
-        while let Some(transmit) = side.endpoint.poll_transmit(self.now, &mut buffer) {
+        for mut packet in side.transmit(self.now) {
             assert!(
-                transmit.len <= 1500,
+                packet.len() <= 1500,
                 "a packet of {} bytes exceeds the MTU",
-                transmit.len
+                packet.len()
             );
-            let mut packet = buffer[..transmit.len].to_vec();
             let mut deliver = |at, to_server, packet| {
                 self.serial += 1;
                 self.in_transit
@@ -357,7 +393,7 @@ impl Pair {
             let faults = &side.faults;
             if let Some((mtu, report)) = faults.mtu.filter(|&(mtu, _)| packet.len() > mtu.into()) {
                 if let Some(error) =
-                    router::packet_too_big(&packet, transmit.destination, mtu).filter(|_| report)
+                    router::packet_too_big(&packet, addresses(&packet).1, mtu).filter(|_| report)
                 {
                     deliver(self.now + faults.delay, !from_client, error);
                 }

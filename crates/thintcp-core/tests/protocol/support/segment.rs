@@ -12,6 +12,7 @@ use super::bytes;
 pub const FIN: u8 = 0x01;
 pub const SYN: u8 = 0x02;
 pub const RST: u8 = 0x04;
+pub const PSH: u8 = 0x08;
 pub const ACK: u8 = 0x10;
 pub const ECE: u8 = 0x40;
 pub const CWR: u8 = 0x80;
@@ -275,7 +276,7 @@ impl Segment {
     }
 }
 
-fn addresses(packet: &[u8]) -> (IpAddr, IpAddr) {
+pub fn addresses(packet: &[u8]) -> (IpAddr, IpAddr) {
     let v4 = |at: usize| IpAddr::from(<[u8; 4]>::try_from(&packet[at..at + 4]).unwrap());
     let v6 = |at: usize| IpAddr::from(<[u8; 16]>::try_from(&packet[at..at + 16]).unwrap());
     if packet[0] >> 4 == 4 {

@@ -12,23 +12,23 @@ const KEPT_CAPACITY: usize = 256;
 
 /// A heap that knows where each slot is in it, so that deadlines can move.
 #[derive(Debug, Default)]
-pub(super) struct TimerQueue {
+pub(crate) struct TimerQueue {
     heap: Vec<(Instant, u32)>,
     places: Vec<u32>,
 }
 
 impl TimerQueue {
-    pub(super) fn next(&self) -> Option<Instant> {
+    pub(crate) fn next(&self) -> Option<Instant> {
         self.heap.first().map(|&(at, _)| at)
     }
 
-    pub(super) fn pop_due(&mut self, now: Instant) -> Option<usize> {
+    pub(crate) fn pop_due(&mut self, now: Instant) -> Option<usize> {
         let slot = self.heap.first().filter(|&&(at, _)| at <= now)?.1 as usize;
         self.set(slot, None);
         Some(slot)
     }
 
-    pub(super) fn set(&mut self, slot: usize, deadline: Option<Instant>) {
+    pub(crate) fn set(&mut self, slot: usize, deadline: Option<Instant>) {
         if slot >= self.places.len() {
             self.places.resize(slot + 1, ABSENT);
         }

@@ -3,10 +3,10 @@
 use crate::{Config, Instant, LeastVariant};
 
 #[derive(Debug, Default)]
-pub(in crate::conn) struct Peer {
-    pub(super) sack: bool,
+pub(crate) struct Peer {
+    pub(crate) sack: bool,
     /// It has reported a duplicate at least once, so a missing report means something.
-    pub(super) sends_dsack: bool,
+    pub(crate) sends_dsack: bool,
     /// Since when it owes us progress, for the user timeout.
     stalled_since: Option<Instant>,
     /// Since when it owes us an ACK of any kind.
@@ -14,7 +14,7 @@ pub(in crate::conn) struct Peer {
 }
 
 impl Peer {
-    pub(super) fn least_variant(&self) -> LeastVariant {
+    pub(crate) fn least_variant(&self) -> LeastVariant {
         match (self.sack, self.sends_dsack) {
             (false, _) => LeastVariant::Reno,
             (true, false) => LeastVariant::Sack,
@@ -22,25 +22,25 @@ impl Peer {
         }
     }
 
-    pub(super) fn unanswered_since(&self) -> Option<Instant> {
+    pub(crate) fn unanswered_since(&self) -> Option<Instant> {
         self.unanswered_since
     }
 
-    pub(super) fn stalled_since(&self) -> Option<Instant> {
+    pub(crate) fn stalled_since(&self) -> Option<Instant> {
         self.stalled_since
     }
 
-    pub(super) fn on_data_sent(&mut self, now: Instant) {
+    pub(crate) fn on_data_sent(&mut self, now: Instant) {
         self.stalled_since.get_or_insert(now);
         self.unanswered_since.get_or_insert(now);
     }
 
-    pub(super) fn on_window_probe(&mut self, now: Instant) {
+    pub(crate) fn on_window_probe(&mut self, now: Instant) {
         self.stalled_since.get_or_insert(now);
     }
 
     /// Notes an ACK, after which data is still `in_flight` or not.
-    pub(super) fn on_ack(
+    pub(crate) fn on_ack(
         &mut self,
         now: Instant,
         advanced: bool,
@@ -56,14 +56,18 @@ impl Peer {
         }
     }
 
+    pub(crate) fn on_nothing_owed(&mut self) {
+        (self.stalled_since, self.unanswered_since) = (None, None);
+    }
+
     /// When the user timeout runs out.
-    pub(in crate::conn) fn give_up_at(&self, config: &Config) -> Option<Instant> {
+    pub(crate) fn give_up_at(&self, config: &Config) -> Option<Instant> {
         self.stalled_since.map(|since| since + config.user_timeout)
     }
 
     /// Stops the user timeout's clock for as long as this host slept through a
     /// retransmission that was `due`: the peer had nothing to answer.
-    pub(super) fn excuse_sleep(&mut self, now: Instant, due: Instant) {
+    pub(crate) fn excuse_sleep(&mut self, now: Instant, due: Instant) {
         self.stalled_since = self.stalled_since.map(|since| since + now.since(due));
     }
 }

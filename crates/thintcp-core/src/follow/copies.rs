@@ -1,0 +1,82 @@
+//! The copies that a followed stream sends.
+//!
+//! A write has left by the time that it is seen. So what an endpoint would bundle in front of
+//! it follows in a packet of its own, the *trailer*. Repeats are as an endpoint's.
+
+use core::ops::Range;
+
+use super::Route;
+use super::stream::Stream;
+use crate::context::Context;
+
+/// Each copy draws a duplicate ACK. Without SACK the host cannot tell these from signs of loss,
+/// and would retransmit and cut its window at the third ([RFC 5681 §3.2]).
+///
+/// [RFC 5681 §3.2]: https://www.rfc-editor.org/rfc/rfc5681#section-3.2
+const COPIES_WITHOUT_SACK: u8 = 2;
+
+type Send<'a> = &'a mut dyn FnMut(&Route, &[u8]);
+
+impl Stream {
+    /// Sends what is due, and notes when more will be.
+    pub(super) fn send_copies(&mut self, cx: &mut Context, buffer: &mut [u8], send: Send) {
+        self.repeat_at = None;
+        if core::mem::take(&mut self.has_written) {
+            let may_copy = self.may_copy(cx);
+            // Asking keeps the plan up to date, even where nothing may be sent.
+            let view = self.held.view(&self.rtt, &self.peer, &self.sizes);
+            let indices = self.copier.trailer(cx, &view);
+            if may_copy && !indices.is_empty() {
+                self.copier.on_trailer(cx.now, view.flight.sent());
+                cx.count(|c| &mut c.bundles, 1);
+                self.send_records(cx, indices, buffer, send);
+            }
+        }
+        while !self.copier.is_quiet(cx.config) && self.may_copy(cx) {
+            let view = self.held.view(&self.rtt, &self.peer, &self.sizes);
+            let Some(indices) = self.copier.repeat(cx, &view) else {
+                self.repeat_at = self.copier.deadline();
+                break;
+            };
+            cx.count(|c| &mut c.repeats, 1);
+            self.send_records(cx, indices, buffer, send);
+        }
+    }
+
+    fn may_copy(&mut self, cx: &Context) -> bool {
+        let view = self.held.view(&self.rtt, &self.peer, &self.sizes);
+        self.is_protected()
+            && !self.rival.leads(cx.now)
+            && (self.peer.sack || self.copies_since_write < COPIES_WITHOUT_SACK)
+            && self.fair_rate.as_mut().is_none_or(|budget| {
+                budget.loss_events = self.loss.share() as f32;
+                budget.is_within_fair_rate(cx, &view)
+            })
+    }
+
+    fn send_records(
+        &mut self,
+        cx: &mut Context,
+        indices: Range<usize>,
+        buffer: &mut [u8],
+        send: Send,
+    ) {
+        let records = self.held.flight.records();
+        let range = records[indices.start].start..records[indices.end - 1].end();
+        let (mss, mut wire) = (self.sizes.safe_mss(), 0);
+        for start in range.clone().step_by(mss as usize) {
+            let payload = self.held.bytes.get(start..range.end.min(start + mss));
+            let len = (self.template).emit(&self.flow, self.origin + start, payload, buffer);
+            send(&self.route, &buffer[..len]);
+            wire += len as u64;
+            cx.count(|c| &mut c.packets_sent, 1);
+            cx.count(|c| &mut c.data_packets_sent, 1);
+            self.copies_since_write = self.copies_since_write.saturating_add(1);
+        }
+        cx.count(|c| &mut c.wire_bytes_sent, wire);
+        cx.count(|c| &mut c.redundant_bytes, range.end - range.start);
+        self.book_resend(cx, indices, range, true);
+        self.charge(cx, wire, wire);
+        self.rival.on_own_copy(cx.now);
+    }
+}

@@ -145,3 +145,30 @@ fn outages_make_fewer_messages_late_than_with_rdb() {
     );
     assert!(late(&both[0]) < late(&both[1]), "{}", late(&both[0]));
 }
+
+#[test]
+fn shadow_mode_is_as_punctual_as_an_endpoint() {
+    for (path, profile, count) in [
+        ("recording = 'wifi'", "tick20", 30),
+        ("rtt = '130ms', loss = '0.3%'", "tick20", 30),
+        ("rtt = '130ms', loss = '1%'", "1800B every 50ms", 10),
+        ("rtt = '50ms', rate = '2Mbit', queue = 40", "tick20", 45),
+    ] {
+        let both = runs(&format!(
+            "warm_up = '20s'\nduration = '20s'\npath = {{ {path} }}\nsweep.shadow = [false, true]
+            flow = [{{ profile = '{profile}', count = {count} }}]"
+        ));
+        let [own, shadow] = [0, 1].map(|run| (late(&both[run]), &both[run].all));
+        assert!(
+            shadow.0 <= own.0 + 1.5,
+            "{path}: {} for {}",
+            shadow.0,
+            own.0
+        );
+        let [own, shadow] = [own.1, shadow.1].map(|all| all.wire_bytes_per_message.unwrap());
+        assert!(
+            (0.8 * own..1.1 * own + 52.0).contains(&shadow),
+            "{path}: {shadow} for {own}"
+        );
+    }
+}

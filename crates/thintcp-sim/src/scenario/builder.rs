@@ -91,6 +91,12 @@ impl ScenarioBuilder {
         self
     }
 
+    /// Whether the senders' copies come from beside their TCP, as in shadow mode.
+    pub fn shadow(mut self, shadow: bool) -> Self {
+        self.file.shadow = Switch(shadow);
+        self
+    }
+
     /// The TCP settings of all flows.
     pub fn tcp(mut self, settings: TcpSettings) -> Self {
         self.file.tcp = settings;

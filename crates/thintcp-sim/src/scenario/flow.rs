@@ -49,6 +49,7 @@ pub(super) struct FlowFile {
     pub(super) packet: Option<Size>,
     pub(super) on: Option<Distribution<Time>>,
     pub(super) off: Option<Distribution<Time>>,
+    pub(super) shadow: Option<Switch>,
     pub(super) tcp: TcpSettings,
     pub(super) receiver: TcpSettings,
 }
@@ -110,6 +111,8 @@ pub(crate) struct Group {
     pub(crate) stop: Option<Duration>,
     pub(crate) traffic: Traffic,
     pub(crate) sender: Config,
+    /// The settings of the follower that makes the sender's copies, in shadow mode.
+    pub(crate) shadow: Option<Config>,
     pub(crate) receiver: Config,
 }
 
@@ -151,6 +154,12 @@ impl FlowFile {
             .merge(&plain)
             .merge(&file.receiver)
             .merge(&self.receiver);
+        let mut sender =
+            (sender.config()).map_err(|error| Fault::within(&format!("{table}.tcp"), error))?;
+        let shadow = (self.shadow.unwrap_or(file.shadow).0).then(|| sender.clone());
+        if shadow.is_some() {
+            sender.redundancy = Redundancy::Off;
+        }
         Ok(Group {
             name,
             from,
@@ -163,9 +172,8 @@ impl FlowFile {
             traffic: self
                 .traffic(inputs)
                 .map_err(|error| Fault::within(&table, error))?,
-            sender: sender
-                .config()
-                .map_err(|error| Fault::within(&format!("{table}.tcp"), error))?,
+            sender,
+            shadow,
             receiver: receiver
                 .config()
                 .map_err(|error| Fault::within(&format!("{table}.receiver"), error))?,

@@ -39,6 +39,7 @@ pub(crate) struct ScenarioFile {
     seed: Option<Count>,
     repeats: Option<Count>,
     ipv6: Switch,
+    shadow: Switch,
     mtu: Option<Size>,
     path_cache: Option<Switch>,
     max_redundant_rate: Option<Rate>,

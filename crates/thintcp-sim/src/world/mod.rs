@@ -10,6 +10,7 @@ mod network;
 mod players;
 mod sampling;
 mod segments;
+mod shadow;
 mod spares;
 mod stream;
 
@@ -29,7 +30,7 @@ use self::network::Wire;
 use self::players::Roster;
 use self::sampling::Sampler;
 use self::spares::Spares;
-use crate::report::{Outcome, Tally};
+use crate::report::{Outcome, SenderCounts, Tally};
 use crate::scenario::{Node, Scenario, Traffic};
 
 /// After the measured time, traffic goes on for at most this long, so that the
@@ -123,6 +124,8 @@ pub(crate) struct World<'a> {
     /// Flows that keep the run going; it ends early when the last has finished.
     unfinished: usize,
     tallies: Vec<Tally>,
+    /// For each group, what its follower had counted when last asked.
+    shadow_counts: Vec<SenderCounts>,
     /// Hosts that have been touched, and may have something to send.
     touched: VecDeque<Node>,
     spares: Spares,
@@ -139,7 +142,7 @@ impl<'a> World<'a> {
         // Only a capture's reader looks at checksums.
         let mut endpoint = scenario.endpoint.clone();
         endpoint.checksum_offload = watch.tap.is_none();
-        let host = |node| Host::new(&endpoint, rng_for(seed, Part::Host, node));
+        let host = |node| Host::new(scenario, node, &endpoint, rng_for(seed, Part::Host, node));
         let roster = Roster::new(scenario);
         let (links, _) = scenario.topology.hops.as_chunks();
         let wires = links.iter().enumerate().flat_map(|(link, hops)| {
@@ -162,6 +165,7 @@ impl<'a> World<'a> {
             sharing_address: HashMap::new(),
             unfinished: 0,
             tallies: vec![Tally::default(); scenario.groups.len()],
+            shadow_counts: vec![SenderCounts::default(); scenario.groups.len()],
             touched: VecDeque::new(),
             spares: Spares::default(),
             packets: 0,
@@ -246,6 +250,7 @@ impl<'a> World<'a> {
         if self.phase == Phase::WarmingUp {
             self.end_step(self.now);
             (0..self.flows.len()).for_each(|flow| self.collect_counts(flow));
+            self.collect_shadow_counts();
             self.wires.iter_mut().for_each(Wire::begin_measuring);
             self.phase = Phase::Measuring;
         }
@@ -257,6 +262,7 @@ impl<'a> World<'a> {
         }
         self.end_step(self.now);
         self.measured.end = self.now;
+        self.collect_shadow_counts();
         for flow in 0..self.flows.len() {
             self.collect_counts(flow);
             self.collect_loss(flow);

@@ -4,6 +4,7 @@ use std::mem;
 use std::ops::Range;
 use std::time::Duration;
 
+use thintcp_core::follow::Outgoing;
 use thintcp_core::{Checksum, Instant};
 use thintcp_link::{Dropped, Link, LinkStats, Summary};
 
@@ -153,10 +154,14 @@ impl World<'_> {
                 break;
             };
             let packet = self.spares.copy_of(&self.buffer[..transmit.len]);
+            if let Some(follower) = &mut self.hosts[node].follower {
+                follower.handle_outgoing(self.now, Outgoing::new(&packet, Checksum::Trusted));
+            }
             self.originate(node, packet);
         }
+        self.send_copies(node);
         let host = &mut self.hosts[node];
-        let deadline = host.endpoint.next_deadline();
+        let deadline = host.next_deadline();
         let deadline = deadline.map(|at| {
             if at > self.now {
                 at
@@ -261,6 +266,9 @@ impl World<'_> {
             && let Traffic::Datagrams { .. } = self.scenario.groups[flow.group].traffic
         {
             return flow.count_received(summary.payload_len as u64, self.phase);
+        }
+        if let Some(follower) = &mut self.hosts[destination.node].follower {
+            follower.handle_incoming(self.now, packet);
         }
         // Links discard what they damage, so checksums need no second look.
         self.hosts[destination.node]

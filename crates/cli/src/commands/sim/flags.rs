@@ -19,6 +19,7 @@ const SCENARIO_FLAGS: [[&str; 4]; 12] = [
     ["transfer", "SIZE", "flow.transfer", "Download this much, or \"endless\", in place of messages"],
     ["capture", "FILE", "flow.capture", "Send what the busiest connection in this capture did"],
     ["players", "N", "flow.count", "How many connections [default: 20, or 1 for a transfer]"],
+    ["shadow", "on|off", "shadow", "Send the copies from beside a plain TCP, as `thintcp-tun --shadow` does [default: off]"],
     ["duration", "TIME", "duration", "How long to measure [default: 60s]"],
     ["warm-up", "TIME", "warm_up", "How long to run before that [default: 5s, or 0 for a transfer or a capture]"],
     ["repeats", "N", "repeats", "How many seeds to run [default: 5]"],

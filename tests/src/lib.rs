@@ -11,6 +11,7 @@ mod link;
 pub mod openttd;
 mod process;
 mod site;
+mod user;
 
 use std::time::{Duration, Instant};
 
@@ -20,6 +21,7 @@ pub use json::parse_json;
 pub use link::LossyLink;
 pub use process::Process;
 pub use site::{Pair, Site, accept, connect};
+pub use user::User;
 
 /// How long a test waits for something that should be prompt. Generous, since
 /// the machine may be loaded: only a failing test waits this long.

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-pub use thintcp_daemon::error::{Context, Error, Remedy, Result};
+pub use thintcp_settings::error::{Context, Error, Remedy, Result};
 
 /// Writes a command's result to standard output.
 ///

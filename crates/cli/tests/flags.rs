@@ -28,6 +28,8 @@ fn the_daemon_names_a_wrong_flag() {
         ("--cc fast", "westwood"),
         ("--proxy-protocol v3", "v1, v2"),
         ("--tun a/b", "1 to 15 letters"),
+        ("--carrier udp", "a port from 1 to 65535"),
+        ("--carrier 7001 --threads 2", "has one thread"),
         ("--drain-timeout 5", "5s"),
         ("--config /nonexistent.toml", "/nonexistent.toml"),
     ] {
@@ -39,6 +41,10 @@ fn the_daemon_names_a_wrong_flag() {
 #[test]
 fn the_tools_name_a_wrong_flag() {
     for (flags, expected) in [
+        ("connect game:7000", "--carrier-port"),
+        ("connect game --carrier-port 1", "game.example.org:7000"),
+        ("connect a:1 --carrier-port 1 --listen x", "127.0.0.1:7000"),
+        ("connect a:1 --carrier-port 1 --listen 1 --stdio", "--stdio"),
         ("demo --profile quake", "bzflag"),
         ("demo --loss 100%", "below 100%"),
         ("demo --players 0", "1..=10000"),

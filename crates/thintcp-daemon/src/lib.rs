@@ -9,9 +9,9 @@
 //! `self_test` passes.
 
 mod capture;
+mod carrier;
 mod check;
 mod config;
-pub mod error;
 mod firewall;
 mod host;
 mod http;
@@ -36,6 +36,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use thintcp_relay::Relay;
+pub use thintcp_settings::error;
 
 pub use self::check::Report;
 use self::config::Config;

@@ -7,6 +7,7 @@ use thintcp_core::DropReason;
 use thintcp_relay::{self as relay, Connection, Stats};
 
 use crate::Running;
+use crate::site::Medium;
 
 pub(crate) fn render(daemon: &Running) -> Result<String, relay::Error> {
     let stats = daemon.relay.stats()?;
@@ -30,7 +31,7 @@ pub(crate) fn render(daemon: &Running) -> Result<String, relay::Error> {
         .map(|reason| (reason.name(), tcp.dropped(*reason)));
     page.metric("dropped_packets_total", "Packets that were discarded")
         .by("reason", dropped);
-    let inward = (!daemon.site.is_raw)
+    let inward = (daemon.site.medium == Medium::Tun)
         .then(|| queue_drops(&daemon.site.device))
         .flatten();
     let device = inward

@@ -11,7 +11,7 @@ use thintcp_relay::{Direction, Route};
 use crate::config::{Config, Limits, Listen, Listener, Settings};
 use crate::error::{Context, Error, Result};
 use crate::host::{Family, SOCKET_MARK, Survey, conntrack};
-use crate::site::Site;
+use crate::site::{self, Medium, Site};
 
 const MAX_CONNECTIONS: u32 = 16_384;
 const DEAD_PEER_TIMEOUT: Duration = Duration::from_secs(120);
@@ -53,6 +53,12 @@ impl Plan {
                 .drain_timeout
                 .map_or(DRAIN_TIMEOUT, |time| time.0),
         };
+        if site.medium == Medium::None && site::needs_tun(config) {
+            return Err(
+                Error::new("these settings need a device, and this daemon has none")
+                    .fix("start a new daemon with them"),
+            );
+        }
         let mut listeners = config.listeners.iter();
         if settings.steer.is_none() && listeners.any(|l| !l.listener.steer_address.is_empty()) {
             return Err(Error::new("--steer-address needs --steer").fix("add --steer"));
@@ -158,7 +164,11 @@ impl Plan {
                     .or_default()
                     .extend(named);
             }
+            if let Some(carrier) = site.carrier.filter(|_| !listener.is_client()) {
+                self.carry(&template, carrier.ip())?;
+            }
             let addresses = match listen.ip {
+                _ if site.medium == Medium::None => continue,
                 ip if listener.is_client() => vec![ip.unwrap_or(Ipv4Addr::LOCALHOST.into())],
                 Some(ip) if !ip.is_unspecified() => {
                     vec![check_listen(ip, listen.port, site, survey)?]
@@ -181,6 +191,26 @@ impl Plan {
             }
         }
         Ok(template)
+    }
+
+    /// Serves the port of `template` on the carrier too.
+    fn carry(&mut self, template: &Route, carrier: IpAddr) -> Result {
+        let mut route = template.clone();
+        route.direction = Direction::Carried;
+        route.listen.set_ip(carrier);
+        route.original_destination = None;
+        route.mark = reply_mark(&route);
+        let port = route.listen.port();
+        match self.rival(&route) {
+            None => self.routes.push(route),
+            Some(rival) if rival.backends == route.backends => {}
+            Some(_) => {
+                return Err(Error::new(format!("port {port} has two listeners"))
+                    .cause("players of the carrier name only a port")
+                    .fix("give each listener a port of its own, or a daemon of its own"));
+            }
+        }
+        Ok(())
     }
 
     /// A route that would take the same connections. Steering tells only ports apart.
@@ -286,15 +316,18 @@ fn at_addresses(template: &Route, addresses: &[IpAddr]) -> Vec<Route> {
             route
                 .backends
                 .retain(|backend| backend.is_ipv4() == ip.is_ipv4());
-            let all_loopback = route
-                .backends
-                .iter()
-                .all(|backend| backend.ip().is_loopback());
-            route.mark = (!all_loopback).then_some(SOCKET_MARK);
+            route.mark = reply_mark(&route);
         }
         (!route.backends.is_empty()).then_some(route)
     };
     addresses.iter().filter_map(route).collect()
+}
+
+/// The mark by which the replies of a transparent route's backend find their way back, unless
+/// its loopback address does that.
+fn reply_mark(route: &Route) -> Option<u32> {
+    let all_loopback = route.backends.iter().all(|to| to.ip().is_loopback());
+    (route.transparent && !all_loopback).then_some(SOCKET_MARK)
 }
 
 fn no_address(port: u16, addresses: &[IpAddr]) -> Error {
@@ -323,7 +356,7 @@ fn check_listen(ip: IpAddr, port: u16, site: &Site, survey: &Survey) -> Result<I
                 .cause(format!("it names all of {net}"))
                 .fix("use another address of that subnet"))
         }
-        None if !site.is_raw => Err(error
+        None if site.medium == Medium::Tun => Err(error
             .cause(format!(
                 "it is in no subnet of {}, which has {:?}",
                 site.device, site.networks
@@ -357,7 +390,7 @@ fn check_backends(route: &Route, site: &Site) -> Result {
             "client mode cannot dial a loopback address",
             "give the far server's address",
         )
-    } else if is_client && (route.transparent || site.is_raw) {
+    } else if is_client && (route.transparent || site.medium == Medium::Raw) {
         (
             "client mode cannot go with --transparent or --raw",
             "leave out one of them",

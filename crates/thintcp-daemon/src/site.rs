@@ -3,12 +3,13 @@
 //! These are chosen once. What no setting names is picked so as not to clash with
 //! anything on the host, another daemon included.
 
-use std::net::{IpAddr, Ipv6Addr};
+use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 
 use ipnet::IpNet;
 use thintcp_io::device::{Device, RawSocket, Tun};
 
-use crate::config::{Config, Settings};
+use crate::carrier;
+use crate::config::{Config, Listen, Settings};
 use crate::error::{Error, Result};
 use crate::host::{Family, Survey};
 use crate::subnet::neighbour;
@@ -20,10 +21,21 @@ const MAX_THREADS: u32 = 256;
 /// [RFC 8200 §5]: https://www.rfc-editor.org/rfc/rfc8200#section-5
 const MIN_IPV6_MTU: u32 = 1280;
 
+/// What the daemon's packets pass through, besides any carrier.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Medium {
+    Tun,
+    Raw,
+    /// Nothing: there is only the carrier.
+    None,
+}
+
 #[derive(Debug, Clone)]
 pub(crate) struct Site {
     pub(crate) device: String,
-    pub(crate) is_raw: bool,
+    pub(crate) medium: Medium,
+    /// The UDP address of the carrier.
+    pub(crate) carrier: Option<SocketAddr>,
     /// The host's own addresses on the device.
     pub(crate) networks: Vec<IpNet>,
     /// thintcp's address in each of those subnets.
@@ -46,15 +58,22 @@ impl Site {
             .filter_map(|at| at.ip)
             .filter(|ip| !ip.is_unspecified())
             .collect();
+        let carrier = settings.carrier.map(|at| carrier::address(at, survey));
+        let without_tun = |device: &str, medium, addresses| Self {
+            device: device.to_owned(),
+            medium,
+            carrier,
+            networks: Vec::new(),
+            addresses,
+            stand_ins: Vec::new(),
+            mtu: None,
+        };
         if let Some(raw) = &settings.raw {
-            return Ok(Self {
-                device: raw.0.clone(),
-                is_raw: true,
-                networks: Vec::new(),
-                addresses: named,
-                stand_ins: Vec::new(),
-                mtu: None,
-            });
+            return Ok(without_tun(&raw.0, Medium::Raw, named));
+        }
+        if carrier.is_some() && !needs_tun(config) {
+            check_carrier_alone(settings)?;
+            return Ok(without_tun("carrier", Medium::None, Vec::new()));
         }
 
         let device = settings
@@ -78,7 +97,8 @@ impl Site {
             mtu: given_mtu.or_else(|| fitting_mtu(survey, &device)),
             addresses,
             device,
-            is_raw: false,
+            medium: Medium::Tun,
+            carrier,
             networks,
         })
     }
@@ -95,7 +115,10 @@ impl Site {
 
     /// Opens one queue for each thread.
     pub(crate) fn open(&self, settings: &Settings) -> Result<Vec<Box<dyn Device>>> {
-        if self.is_raw {
+        if self.medium == Medium::None {
+            return Ok(Vec::new());
+        }
+        if self.medium == Medium::Raw {
             let gateways = settings.gateway.iter();
             let builder =
                 gateways.fold(RawSocket::builder(&self.device), |raw, ip| raw.gateway(*ip));
@@ -115,6 +138,33 @@ impl Site {
             .into_iter()
             .map(|queue| Box::new(queue) as _)
             .collect())
+    }
+}
+
+/// Whether the config asks for more than a carrier can give.
+pub(crate) fn needs_tun(config: &Config) -> bool {
+    let settings = &config.settings;
+    let mut listeners = config.listeners.iter().map(|placed| &placed.listener);
+    let has_own_address = |at: &Listen| at.ip.is_some_and(|ip| !ip.is_unspecified());
+    settings.steers()
+        || settings.tun.is_some()
+        || !settings.host_addr.is_empty()
+        || listeners.any(|one| one.is_client() || one.listen.iter().any(has_own_address))
+}
+
+fn check_carrier_alone(settings: &Settings) -> Result {
+    let for_tun = [
+        ("--mtu", settings.mtu.is_some()),
+        (
+            "--threads",
+            settings.threads.is_some_and(|count| count.0 > 1),
+        ),
+    ];
+    match for_tun.iter().find(|(_, is_set)| *is_set) {
+        Some((flag, _)) => Err(Error::new(format!("{flag} cannot go with --carrier alone"))
+            .cause("it applies to a TUN device; the carrier has one thread, and fits any path of 1,280 bytes")
+            .fix("leave it out")),
+        None => Ok(()),
     }
 }
 

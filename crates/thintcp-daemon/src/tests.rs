@@ -65,6 +65,23 @@ fn a_backend_is_a_whole_command_line() {
 }
 
 #[test]
+fn a_carrier_needs_no_device_unless_another_mode_does() {
+    let file = "carrier = 7001\n[[listener]]\nbackend = '127.0.0.1:7000'\nlisten = [7000, 7002]";
+    let (site, alone) = plan_on(&host(&[]), "", file).unwrap();
+    assert_eq!(site.medium, site::Medium::None);
+    assert_eq!(listeners(&alone), ["[::]:7000", "[::]:7002"]);
+    assert!(!alone.changes_host());
+
+    let beside = plan(
+        "--steer --carrier 192.0.2.1:7001 --backend 127.0.0.1:7000",
+        "",
+    );
+    let expected = ["192.0.2.1:7000", "10.78.0.2:7000", "[fd78::2]:7000"];
+    assert_eq!(listeners(&beside), expected);
+    assert_eq!(beside.steered().count(), 2);
+}
+
+#[test]
 fn a_second_daemon_picks_another_device_and_subnet() {
     let survey = host(&[("thin0", "10.78.0.1/24"), ("thin0", "fd78::1/64")]);
     let (site, plan) = plan_on(&survey, "--steer --backend 127.0.0.1:7000", "").unwrap();

@@ -1,10 +1,5 @@
-//! The time source of a device, and a timer that is not rounded.
+//! The time source of a device.
 
-use std::io;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::time::Duration;
-
-use rustix::time::{Itimerspec, TimerfdClockId, TimerfdFlags, TimerfdTimerFlags, Timespec};
 use thintcp_core::Instant;
 
 /// Where a device, and the stack on top of it, take their time from.
@@ -18,7 +13,7 @@ enum Source {
 }
 
 impl Clock {
-    /// The system's monotonic clock, counted from this call. Its timers are not rounded.
+    /// The system's monotonic clock, counted from this call. On Linux its timers are not rounded.
     pub fn system() -> Self {
         Self(Source::System(std::time::Instant::now()))
     }
@@ -40,49 +35,7 @@ impl Clock {
     }
 }
 
-/// Whether a test can pause `clock`, so that a [`Timer`] cannot follow it.
+/// Whether a test can pause `clock`, so that the system's timers cannot follow it.
 pub fn is_tokio(clock: Clock) -> bool {
     matches!(clock.0, Source::Tokio(_))
-}
-
-/// A descriptor that signals readiness at a deadline. It is never read, so it
-/// must be watched for edges.
-pub struct Timer {
-    fd: OwnedFd,
-    rings_at: Instant,
-}
-
-impl Timer {
-    /// A timer that is not set.
-    pub fn new() -> io::Result<Self> {
-        let flags = TimerfdFlags::NONBLOCK | TimerfdFlags::CLOEXEC;
-        Ok(Self {
-            fd: rustix::time::timerfd_create(TimerfdClockId::Monotonic, flags)?,
-            rings_at: Instant::ZERO,
-        })
-    }
-
-    /// Makes sure that the timer rings at `deadline` or before, and returns when it will.
-    ///
-    /// A timer that is set to ring earlier is left alone. Most deadlines are postponed before
-    /// they are due, and an occasional needless wake-up is cheaper than a system call for each.
-    pub fn ring_by(&mut self, now: Instant, deadline: Instant) -> io::Result<Instant> {
-        if self.rings_at <= now || deadline < self.rings_at {
-            // A span of zero would stop the timer.
-            let span = (deadline - now).max(Duration::from_nanos(1));
-            let setting = Itimerspec {
-                it_interval: Timespec::default(),
-                it_value: span.try_into().map_err(io::Error::other)?,
-            };
-            rustix::time::timerfd_settime(&self.fd, TimerfdTimerFlags::empty(), &setting)?;
-            self.rings_at = deadline;
-        }
-        Ok(self.rings_at)
-    }
-}
-
-impl AsFd for Timer {
-    fn as_fd(&self) -> BorrowedFd<'_> {
-        self.fd.as_fd()
-    }
 }

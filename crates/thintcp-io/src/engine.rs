@@ -121,6 +121,12 @@ impl Engine {
             .map_err(SetupError::Device)
     }
 
+    /// Tells the device that the endpoint answers for no address. A carrier then opens no session.
+    pub fn withdraw_addresses(&mut self) -> io::Result<()> {
+        let device = self.device.as_mut();
+        device.map_or(Ok(()), |device| device.claim(&[], false))
+    }
+
     /// The time on the device's clock.
     #[inline]
     pub fn now(&self) -> Instant {

@@ -1,13 +1,11 @@
-//! The system calls that no safe wrapper offers. All of thintcp's unsafe code is here.
+//! Linux's system calls that no safe wrapper offers.
 
 #![allow(unsafe_code)]
 
 use std::io;
-use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, IntoRawFd, OwnedFd};
+use std::os::fd::{AsRawFd, BorrowedFd};
 
 use libc::{c_char, c_int, c_short, c_uint, c_ulong};
-use tokio::io::Interest;
-use tokio::io::unix::AsyncFd;
 
 /// A TUN or TAP descriptor's view of its device.
 pub(crate) struct Attachment {
@@ -52,6 +50,7 @@ pub(crate) fn set_tun_header_len(fd: BorrowedFd<'_>, len: usize) -> io::Result<(
 }
 
 /// Switches on a boolean option of a packet socket.
+#[cfg(target_os = "linux")]
 pub(crate) fn enable_packet_option(fd: BorrowedFd<'_>, option: c_int) -> io::Result<()> {
     let on: c_int = 1;
     let (value, len) = ((&raw const on).cast(), size_of_val(&on) as libc::socklen_t);
@@ -79,16 +78,11 @@ pub(crate) fn namespace_cookie(fd: BorrowedFd<'_>) -> io::Result<u64> {
 }
 
 /// Takes the descriptor out of a `tun-tap` handle, which predates `OwnedFd`.
-pub(crate) fn into_owned_fd(iface: tun_tap::Iface) -> OwnedFd {
+#[cfg(target_os = "linux")]
+pub(crate) fn into_owned_fd(iface: tun_tap::Iface) -> std::os::fd::OwnedFd {
+    use std::os::fd::{FromRawFd, IntoRawFd, OwnedFd};
     // SAFETY: `into_raw_fd` hands over an open descriptor that nobody else owns.
     unsafe { OwnedFd::from_raw_fd(iface.into_raw_fd()) }
-}
-
-/// Has the current tokio runtime watch a copy of `fd` for input.
-pub fn watch(fd: BorrowedFd<'_>) -> io::Result<AsyncFd<OwnedFd>> {
-    let fd = fd.try_clone_to_owned()?;
-    // SAFETY: the `AsyncFd` owns the descriptor, which so stays open, and no caller replaces it.
-    Ok(unsafe { AsyncFd::register_with_interest(fd, Interest::READABLE) }?)
 }
 
 fn blank_request() -> libc::ifreq {

@@ -9,12 +9,12 @@ use std::time::{Duration, Instant};
 use std::{fmt, io};
 
 use thintcp_core::EndpointConfig;
-use thintcp_io::device::Device;
+use thintcp_io::device::{Carrier, Device};
 use thintcp_io::plumbing::{lock, random_bytes};
 
 use crate::admission::Admission;
 use crate::capture::{self, Captured};
-use crate::plan::Plan;
+use crate::plan::{Duty, Plan};
 use crate::sessions::EventHook;
 use crate::shard::{Mailbox, Shard};
 use crate::{Connection, Error, Event, Route, Stats};
@@ -25,6 +25,7 @@ const QUERY_TIMEOUT: Duration = Duration::from_secs(2);
 ///
 /// A method that asks the threads waits two seconds at most.
 pub struct Relay {
+    duties: Vec<Duty>,
     mailboxes: Vec<Mailbox>,
     threads: Vec<JoinHandle<()>>,
     /// `None` once it drains.
@@ -43,6 +44,7 @@ impl Relay {
                 .into_iter()
                 .map(|queue| Box::new(queue) as _)
                 .collect(),
+            carrier: None,
             config,
             on_event: Arc::new(drop),
             capture: None,
@@ -56,7 +58,7 @@ impl Relay {
     pub fn reconfigure(&self, config: EndpointConfig, routes: Vec<Route>) -> Result<(), Error> {
         let mut plan = lock(&self.plan);
         let old = plan.as_mut().ok_or(Error::Draining)?;
-        let new = old.successor(config, routes, self.mailboxes.len())?;
+        let new = old.successor(config, routes, &self.duties)?;
         let applied = self.mailboxes.iter().try_fold(new, |new, mailbox| {
             answer(&ask(mailbox, |shard| shard.apply(new)), QUERY_TIMEOUT)?
         });
@@ -167,12 +169,20 @@ impl fmt::Debug for Relay {
 #[must_use]
 pub struct Builder {
     queues: Vec<Box<dyn Device>>,
+    carrier: Option<Carrier>,
     config: EndpointConfig,
     on_event: EventHook,
     capture: Option<capture::Hook>,
 }
 
 impl Builder {
+    /// Adds a thread that serves the [carried](Route::carried) routes, under the same limits as
+    /// the others. With a carrier, a relay needs no queue.
+    pub fn carrier(mut self, carrier: Carrier) -> Self {
+        self.carrier = Some(carrier);
+        self
+    }
+
     /// Sets who hears of each [`Event`]. It is called on the packet threads, so it must not block.
     pub fn on_event(mut self, hook: impl Fn(Event) + Send + Sync + 'static) -> Self {
         self.on_event = Arc::new(hook);
@@ -188,17 +198,20 @@ impl Builder {
 
     /// Starts the threads, in the caller's network namespace. It listens when this returns.
     pub fn start(self, routes: Vec<Route>) -> Result<Relay, Error> {
-        if self.queues.is_empty() {
-            let problem = "a relay needs at least one device queue";
+        let mut duties = vec![Duty::Queue; self.queues.len()];
+        duties.extend(self.carrier.as_ref().map(|_| Duty::Carrier));
+        if duties.is_empty() {
+            let problem = "a relay needs at least one device queue, or a carrier";
             return Err(io::Error::new(io::ErrorKind::InvalidInput, problem).into());
         }
-        let mut plan = Plan::default().successor(self.config.clone(), routes, self.queues.len())?;
+        let mut plan = Plan::default().successor(self.config.clone(), routes, &duties)?;
         let (mut shards, mailboxes) = self.shards(&plan)?;
         for shard in &mut shards {
             shard.peers.clone_from(&mailboxes);
             plan = shard.apply(plan)?;
         }
         let mut relay = Relay {
+            duties,
             mailboxes,
             threads: Vec::new(),
             plan: Mutex::new(Some(plan)),
@@ -210,24 +223,25 @@ impl Builder {
         Ok(relay)
     }
 
+    /// The carrier's comes last, so that a queue's index is also that of its mailbox.
     fn shards(self, plan: &Plan) -> Result<(Vec<Shard>, Vec<Mailbox>), Error> {
         let (count, key, admission) = (self.queues.len(), random_bytes()?, Admission::default());
-        let shards = self
-            .queues
-            .into_iter()
+        let queues = self.queues.into_iter().map(|queue| (Duty::Queue, queue));
+        let carrier = self
+            .carrier
+            .map(|carrier| (Duty::Carrier, Box::new(carrier) as _));
+        let shards = queues
+            .chain(carrier)
             .enumerate()
-            .map(|(index, mut device)| {
+            .map(|(index, (duty, mut device))| {
                 if let Some(hook) = &self.capture {
                     device = Box::new(Captured::new(device, Arc::clone(hook)));
                 }
-                let mut config = plan.config.clone();
-                config.shard = (count > 1).then(|| thintcp_core::Shard::new(index, count, key));
-                Shard::new(
-                    device,
-                    config,
-                    admission.clone(),
-                    Arc::clone(&self.on_event),
-                )
+                let mut config = plan.config_for(duty);
+                config.shard = (duty == Duty::Queue && count > 1)
+                    .then(|| thintcp_core::Shard::new(index, count, key));
+                let hook = Arc::clone(&self.on_event);
+                Shard::new(duty, device, config, admission.clone(), hook)
             });
         shards.collect()
     }

@@ -10,7 +10,7 @@ use socket2::{Domain, Socket, Type};
 use thintcp_core::{Endpoint, ListenerId};
 use thintcp_io::plumbing::io_error;
 
-use crate::plan::Binding;
+use crate::plan::{Binding, Duty};
 use crate::sessions::{Context, Sessions};
 use crate::shard::token;
 use crate::{Error, Route, kernel};
@@ -29,6 +29,7 @@ enum On {
 }
 
 pub(crate) struct Listeners {
+    duty: Duty,
     all: Vec<Listener>,
     /// Closed for a moment when descriptors run out, so that a client can be accepted and
     /// refused. It would otherwise wait in the backlog.
@@ -36,14 +37,15 @@ pub(crate) struct Listeners {
 }
 
 impl Listeners {
-    pub(crate) fn new() -> Self {
+    pub(crate) fn new(duty: Duty) -> Self {
         Self {
+            duty,
             all: Vec::new(),
             spare_descriptor: spare_descriptor(),
         }
     }
 
-    /// Listens on exactly these bindings, and fills in the ports that were picked.
+    /// Listens on exactly those bindings that this thread serves, and fills in the ports that were picked.
     pub(crate) fn apply(
         &mut self,
         bindings: &mut [Binding],
@@ -57,7 +59,11 @@ impl Listeners {
                 On::Kernel(socket) => registry.deregister(&mut SourceFd(&socket.as_raw_fd()))?,
             }
         }
-        bindings.iter_mut().try_for_each(|binding| {
+        let duty = self.duty;
+        let mut served = bindings
+            .iter_mut()
+            .filter(|binding| duty.serves(&binding.route));
+        served.try_for_each(|binding| {
             let address = binding.route.listen;
             let opened = self.open(binding, endpoint, registry);
             opened.map_err(|source| Error::Listen { address, source })

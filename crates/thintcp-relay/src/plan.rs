@@ -1,12 +1,13 @@
 //! A whole set of settings, checked and ready for the threads to take on.
 
+use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
 use socket2::Socket;
 use thintcp_core::EndpointConfig;
 
-use crate::{Error, Route, kernel};
+use crate::{Direction, Error, Route, kernel};
 
 #[derive(Clone, Default)]
 pub(crate) struct Plan {
@@ -25,18 +26,44 @@ pub(crate) struct Binding {
     pub(crate) socket: Option<Arc<Socket>>,
 }
 
+/// What a thread serves.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Duty {
+    Queue,
+    Carrier,
+}
+
+impl Duty {
+    pub(crate) fn serves(self, route: &Route) -> bool {
+        (self == Self::Carrier) == (route.direction == Direction::Carried)
+    }
+}
+
 impl Plan {
+    /// The settings of the endpoint of a thread with this duty.
+    pub(crate) fn config_for(&self, duty: Duty) -> EndpointConfig {
+        let mut config = self.config.clone();
+        if duty == Duty::Carrier {
+            // The kernel has already chosen which of the host's addresses reach the carrier.
+            (config.addresses, config.any_address) = (Vec::new(), true);
+        }
+        config
+    }
+
     /// The plan that follows this one. It keeps the listeners that both have.
     pub(crate) fn successor(
         &self,
         mut config: EndpointConfig,
         routes: Vec<Route>,
-        threads: usize,
+        duties: &[Duty],
     ) -> Result<Self, Error> {
-        check(&routes)?;
+        check(&routes, duties)?;
+        let threads = duties.len();
         // Connections of a route that is gone still need its address.
         let kept = self.config.addresses.iter().copied();
-        let inbound = routes.iter().filter(|route| route.is_inbound());
+        let inbound = routes
+            .iter()
+            .filter(|route| route.direction == Direction::Inbound);
         for address in kept.chain(inbound.map(|route| route.listen.ip())) {
             if !address.is_unspecified() && !config.addresses.contains(&address) {
                 config.addresses.push(address);
@@ -82,9 +109,16 @@ impl Plan {
     }
 }
 
-fn check(routes: &[Route]) -> Result<(), Error> {
+fn check(routes: &[Route], duties: &[Duty]) -> Result<(), Error> {
     for (index, route) in routes.iter().enumerate() {
         route.tcp.validate()?;
+        if !duties.iter().any(|duty| duty.serves(route)) {
+            let problem = "a carried route needs a carrier, and any other a device queue";
+            return Err(Error::Listen {
+                address: route.listen,
+                source: io::Error::new(io::ErrorKind::InvalidInput, problem),
+            });
+        }
         if route.backends.is_empty() {
             return Err(Error::NoBackend {
                 route: route.listen,

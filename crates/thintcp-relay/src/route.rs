@@ -15,6 +15,8 @@ pub enum Direction {
     Inbound,
     /// Clients reach a kernel socket, and thintcp carries them on to the backend.
     Outbound,
+    /// Like `Inbound`, for clients that come through the relay's [carrier](crate::Builder::carrier).
+    Carried,
 }
 
 /// One listener and its backends.
@@ -71,11 +73,21 @@ impl Route {
         }
     }
 
+    /// A route that takes the carrier's clients for the port of `listen`. That has the carrier's
+    /// IP address, or `::` for any.
+    pub fn carried(listen: SocketAddr, backends: Vec<SocketAddr>) -> Self {
+        Self {
+            direction: Direction::Carried,
+            ..Self::inbound(listen, backends)
+        }
+    }
+
     pub(crate) fn is_same_as(&self, other: &Self) -> bool {
         (self.direction, self.listen) == (other.direction, other.listen)
     }
 
+    /// Whether its clients reach thintcp, on whichever device.
     pub(crate) fn is_inbound(&self) -> bool {
-        self.direction == Direction::Inbound
+        self.direction != Direction::Outbound
     }
 }

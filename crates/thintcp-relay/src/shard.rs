@@ -18,7 +18,7 @@ use crate::admission::Admission;
 use crate::lag::Lag;
 use crate::listeners::Listeners;
 use crate::pipe::CHUNK_LEN;
-use crate::plan::Plan;
+use crate::plan::{Duty, Plan};
 use crate::sessions::{Context, EventHook, Reporter, Sessions};
 use crate::{Connection, Error, Event, Stats};
 
@@ -83,6 +83,7 @@ struct Pending {
 }
 
 pub(crate) struct Shard {
+    duty: Duty,
     engine: Engine,
     poll: Poll,
     timer: Timer,
@@ -104,6 +105,7 @@ pub(crate) struct Shard {
 
 impl Shard {
     pub(crate) fn new(
+        duty: Duty,
         device: Box<dyn Device>,
         config: EndpointConfig,
         admission: Admission,
@@ -121,6 +123,7 @@ impl Shard {
         let engine = Engine::new(device, config, Arc::clone(&doorbell).into())?;
         let shard = Self {
             lag: Lag::new(engine.now()),
+            duty,
             engine,
             poll,
             timer,
@@ -132,7 +135,7 @@ impl Shard {
             jobs: jobs.1,
             packets: packets.1,
             peers: Vec::new(),
-            listeners: Listeners::new(),
+            listeners: Listeners::new(duty),
             sessions: Sessions::new(admission),
             scratch: vec![0; CHUNK_LEN].into(),
             reporter: Reporter {
@@ -349,7 +352,7 @@ impl Shard {
 impl Shard {
     /// Returns the plan with its ports resolved.
     pub(crate) fn apply(&mut self, mut plan: Plan) -> Result<Plan, Error> {
-        let mut config = plan.config.clone();
+        let mut config = plan.config_for(self.duty);
         config
             .shard
             .clone_from(&self.engine.endpoint.config().shard);
@@ -367,6 +370,11 @@ impl Shard {
         let _ = self
             .listeners
             .apply(&mut [], &mut self.engine.endpoint, self.poll.registry());
+        if self.duty == Duty::Carrier {
+            // A player who gets no session falls back to plain TCP, and one who is reset does
+            // not. A carrier's claim cannot fail.
+            let _ = self.engine.withdraw_addresses();
+        }
         self.undrained = Some(undrained);
     }
 

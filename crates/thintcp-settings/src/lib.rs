@@ -12,6 +12,7 @@
 
 mod capacity;
 mod controllers;
+pub mod error;
 mod file;
 mod link;
 mod optional;

@@ -18,4 +18,7 @@ pub use thintcp_core as proto;
 pub use thintcp_core::cc::Algorithm;
 pub use thintcp_core::{Config, EndpointConfig, Info, Recovery, Redundancy, Stats};
 #[doc(inline)]
-pub use thintcp_io::{device, interface};
+pub use thintcp_io::device;
+#[cfg(any(target_os = "linux", target_os = "android"))]
+#[doc(inline)]
+pub use thintcp_io::interface;

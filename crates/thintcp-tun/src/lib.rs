@@ -32,6 +32,7 @@
 //! | Write a server or a client on tokio | [`Stack`], [`TcpListener`], [`TcpStream`], [`TcpSocket`], [`UdpSocket`] |
 //! | Write a VPN or a tun2socks | [`Interceptor`], [`TcpStream::splice`], [`IpSocket`], [`device::Channel`] |
 //! | Do so without a runtime | [`blocking`] |
+//! | Protect both directions, without root | [`device::Carrier`] |
 //! | Test a program under loss, without root | [`device::memory`] |
 //! | Put thintcp in front of an unchanged server | [`relay`] |
 //! | Run the protocol from a loop of your own | [`proto`] |
@@ -39,14 +40,21 @@
 //! All of this crate is for users. It gathers `thintcp-sockets` and `thintcp-relay`: to leave
 //! the relay out, depend on `thintcp-sockets`, which has everything else under the same paths.
 //!
-//! The `axum` feature lets `axum::serve` take a [`TcpListener`]. The crate builds on Linux only.
+//! The `axum` feature lets `axum::serve` take a [`TcpListener`].
+//!
+//! The sockets and [`device::Carrier`] build for Linux, Android, macOS and Windows. The relay
+//! needs Linux.
 
+#[cfg(target_os = "linux")]
 #[doc(inline)]
 pub use thintcp_relay as relay;
+#[cfg(any(target_os = "linux", target_os = "android"))]
+#[doc(inline)]
+pub use thintcp_sockets::interface;
 pub use thintcp_sockets::proto;
 #[doc(inline)]
 pub use thintcp_sockets::{
     Algorithm, Config, ConnectionRequest, EndpointConfig, Info, Interceptor, IpNet, IpSocket,
     Recovery, Redundancy, Stack, Stats, TcpListener, TcpSocket, TcpStream, UdpSocket, blocking,
-    device, interface, tcp,
+    device, tcp,
 };

@@ -2,6 +2,7 @@
 
 mod addresses;
 mod balancing;
+mod carrier;
 mod checks;
 mod hosts;
 mod lifecycle;

@@ -4,11 +4,13 @@ use std::io::{Read, Write};
 use std::thread::{self, sleep};
 use std::time::Duration;
 
-use thintcp_tests::{Site, accept, openttd, unpacked};
+use thintcp_tests::{Process, Site, accept, openttd, unpacked};
 
 use crate::*;
 
 const BAD_PATH: &str = "--rtt 130ms --loss 5%";
+pub(crate) const SSH: &str = "ssh -T -F none -o StrictHostKeyChecking=no \
+                              -o UserKnownHostsFile=/dev/null -o IdentityAgent=none";
 
 #[test]
 #[ignore = "needs root"]
@@ -30,15 +32,13 @@ fn an_openttd_player_joins_and_stays() {
     assert!(!daemon.stderr().contains(" closed "));
 }
 
-#[test]
-#[ignore = "needs root"]
-fn ssh_runs_a_command() {
-    let site = Site::lossy(BAD_PATH).routed();
+/// Starts a server that answers in capitals. Returns it, and the file of the key that it accepts.
+pub(crate) fn sshd(site: &Site, address: &str) -> (Process, String) {
     let key = site.path("key").display().to_string();
     site.server
         .run(&format!("ssh-keygen -q -t ed25519 -N '' -f {key}"));
     let mut settings = format!(
-        "ListenAddress 127.0.0.1:7000\nHostKey {key}\nAuthorizedKeysFile {key}.pub\n\
+        "ListenAddress {address}\nHostKey {key}\nAuthorizedKeysFile {key}.pub\n\
          StrictModes no\nPidFile none\nForceCommand tr a-z A-Z\n"
     );
     // From OpenSSH 9.8 on, sshd has helper programs.
@@ -56,17 +56,22 @@ fn ssh_runs_a_command() {
         unpacked("usr/sbin/sshd").display(),
         site.write("sshd_config", &settings)
     );
-    let _sshd = site.server.spawn(
+    let sshd = site.server.spawn(
         "unshare",
         &format!("--mount sh -e {}", site.write("start", &start)),
     );
     site.server.wait_for_port(7000);
-    let _daemon = site.daemon(Site::ROUTED);
+    (sshd, key)
+}
 
-    let options =
-        "-F none -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -o IdentityAgent=none";
+#[test]
+#[ignore = "needs root"]
+fn ssh_runs_a_command() {
+    let site = Site::lossy(BAD_PATH).routed();
+    let (_sshd, key) = sshd(&site, "127.0.0.1:7000");
+    let _daemon = site.daemon(Site::ROUTED);
     let said = site.players.run(&format!(
-        "echo thin | ssh -T {options} -i {key} -p 7000 root@10.78.0.2"
+        "echo thin | {SSH} -i {key} -p 7000 root@10.78.0.2"
     ));
     assert_says(&said, &["THIN"]);
 }

@@ -14,7 +14,7 @@ use thintcp_tun::proto::cc::Algorithm;
 use thintcp_tun::{Config, Redundancy};
 
 use crate::error::{Context, Error, Result, print};
-use crate::lab::{self, Contender, Daemon, Game, Kernel, Outcome, Score};
+use crate::lab::{self, Contender, Daemon, Game, Kernel, Outcome, Passage, Protected, Score};
 
 /// Play the same game through the kernel's TCP and through thintcp, over a lossy link
 ///
@@ -65,6 +65,10 @@ pub(super) struct Args {
     /// A download by the kernel's CUBIC shares the link
     #[arg(long, requires = "rate")]
     download: bool,
+    /// The players send the profile and the server echoes it: with Linux, with thintcp on the
+    /// server, and with thintcp at both ends, as `thintcp connect` gives
+    #[arg(long, conflicts_with_all = ["input", "download", "firewall"])]
+    round_trip: bool,
     /// How long to play before measuring
     #[arg(long, value_name = "TIME", default_value = "5s")]
     warm_up: Time,
@@ -106,6 +110,9 @@ pub(super) fn run(args: Args) -> Result {
         .iter()
         .map(|mode| args.daemon(*mode))
         .collect();
+    if args.round_trip {
+        return round_trips(&args, &game, daemons);
+    }
     if let Err(obstacle) = lab::check_access() {
         eprintln!("note: {obstacle}\n\nUntil then the demo runs in the simulator, where thintcp");
         eprintln!(
@@ -126,14 +133,28 @@ pub(super) fn run(args: Args) -> Result {
     let contenders: Vec<_> = kernels
         .chain(daemons.iter().map(|daemon| daemon as _))
         .collect();
+    args.show(&game, || game.play(&contenders))
+}
 
-    let total = game.warm_up + game.duration;
-    eprintln!("{}\nPlaying for {}.", args.describe(), Time(total));
-    let scores = with_progress(&game, || game.play(&contenders))?;
-    args.report(&scores, true)
+fn round_trips(args: &Args, game: &Game, daemons: Vec<Daemon>) -> Result {
+    lab::check_access().map_err(|obstacle| obstacle.at("--round-trip needs a real link"))?;
+    let places =
+        |Daemon(tcp): Daemon| [Protected::OnServer(tcp.clone()), Protected::AtBothEnds(tcp)];
+    let protected: Vec<_> = daemons.into_iter().flat_map(places).collect();
+    let kernels = args.kernel_cc.iter().map(|kernel| kernel as &dyn Passage);
+    let passages: Vec<_> = kernels
+        .chain(protected.iter().map(|one| one as _))
+        .collect();
+    args.show(game, || game.play_round_trips(&passages))
 }
 
 impl Args {
+    fn show(&self, game: &Game, play: impl FnOnce() -> Result<Vec<Score>>) -> Result {
+        let total = game.warm_up + game.duration;
+        eprintln!("{}\nPlaying for {}.", self.describe(), Time(total));
+        self.report(&with_progress(game, play)?, true)
+    }
+
     fn game(&self) -> Result<Game> {
         let mut link = LinkSettings::default();
         (link.rtt, link.loss, link.burst) = (Some(self.rtt), Some(self.loss), self.burst);
@@ -195,12 +216,18 @@ impl Args {
                 json!({"live": live, "runs": scores})
             ));
         }
+        let (kind, least) = match self.round_trip {
+            true => ("Round-trip", self.rtt.0),
+            false => ("One-way", self.rtt.0 / 2),
+        };
+        let longest = scores.iter().map(|score| score.outcome.name.len()).max();
+        let width = longest.unwrap_or_default().max(20);
         let floor = match self.path {
             Some(_) => String::new(),
-            None => format!("; the path itself takes {}", Time(self.rtt.0 / 2)),
+            None => format!("; the path itself takes {}", Time(least)),
         };
         let mut text = format!(
-            "\nOne-way latency in ms{floor}.\nA message is late if it takes {} more than its path.\n\n",
+            "\n{kind} latency in ms{floor}.\nA message is late if it takes {} more than its path.\n\n",
             Time(Lateness::LIMIT)
         );
         let cost = if self.download {
@@ -209,7 +236,7 @@ impl Args {
             "bytes/message"
         };
         text += &format!(
-            "{:<20}{:>8}{:>8}{:>8}{:>8}{cost:>18}{:>12}\n",
+            "{:<width$}{:>8}{:>8}{:>8}{:>8}{cost:>18}{:>12}\n",
             "", "p50", "p99", "p99.9", "max", "late/1000"
         );
         for score in scores {
@@ -222,7 +249,7 @@ impl Args {
             } = &score.outcome;
             let cost = download_mbit_s.or(*bytes_per_message).unwrap_or_default();
             let (p50, p99, p999, max) = (ms.p50, ms.p99, ms.p999, ms.max);
-            text += &format!("{name:<20}{p50:>8.1}{p99:>8.1}{p999:>8.1}{max:>8.1}{cost:>18.1}");
+            text += &format!("{name:<width$}{p50:>8.1}{p99:>8.1}{p999:>8.1}{max:>8.1}{cost:>18.1}");
             text += &format!("{:>12.1}\n", score.late_per_1000);
         }
         for Outcome {

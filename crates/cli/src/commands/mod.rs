@@ -15,6 +15,7 @@ mod status;
 
 use clap::{Parser, Subcommand};
 
+use crate::connect;
 use crate::error::Result;
 
 /// Try, simulate and measure thintcp, a TCP that hides loss on thin streams
@@ -28,6 +29,7 @@ pub(crate) struct Tools {
 #[derive(Debug, Subcommand)]
 enum Command {
     Demo(Box<demo::Args>),
+    Connect(Box<connect::Args>),
     Status(status::Args),
     Sim(sim::Args),
     Compare(compare::Args),
@@ -46,6 +48,7 @@ impl Tools {
             Command::Compare(args) => compare::run(args),
             Command::Reproduce(args) => reproduce::run(args),
             Command::Demo(args) => demo::run(*args),
+            Command::Connect(args) => connect::run(*args),
             Command::Status(args) => status::run(args),
             Command::Analyze(args) => analyze::run(args),
             Command::Replay(args) => replay::run(*args),

@@ -9,6 +9,7 @@ use thintcp_tun::relay::{Relay, Route};
 use thintcp_tun::{Config, EndpointConfig, IpNet};
 
 use super::namespace::set_sysctl;
+use super::passage::{Passage, direct};
 use super::{SERVER, Worker};
 use crate::error::{Context, Result};
 use crate::traffic::{self, Part};
@@ -53,13 +54,34 @@ impl Display for Kernel {
     }
 }
 
-impl Contender for Kernel {
-    fn serve(&self, part: Part) -> Result<Server> {
+impl Kernel {
+    fn tune_host(&self) -> Result {
         if self.thin {
             set_sysctl("ipv4/tcp_thin_linear_timeouts", "1")?;
             set_sysctl("ipv4/tcp_rto_min_us", "5000")?;
         }
+        Ok(())
+    }
+}
+
+impl Contender for Kernel {
+    fn serve(&self, part: Part) -> Result<Server> {
+        self.tune_host()?;
         kernel_server(SERVER.into(), Some(&self.controller), part)
+    }
+}
+
+impl Passage for Kernel {
+    fn before_server(&self, port: u16) -> Result<Server> {
+        self.tune_host().map(|()| direct((SERVER, port).into()))
+    }
+
+    fn before_players(&self, server: SocketAddr) -> Result<Server> {
+        self.tune_host().map(|()| direct(server))
+    }
+
+    fn controller(&self) -> Option<&str> {
+        Some(&self.controller)
     }
 }
 

@@ -12,7 +12,8 @@ use thintcp_tun::IpNet;
 use tokio::net::TcpSocket;
 
 use super::{
-    Contender, Game, Kernel, Namespace, Outcome, PLAYERS, Plug, SERVER, Score, Wire, Worker,
+    Contender, Game, Kernel, Namespace, Outcome, PLAYERS, Passage, Plug, SERVER, Score, Wire,
+    Worker, echo,
 };
 use crate::error::{Error, Result};
 use crate::traffic::{self, Measured, Part, Tally};
@@ -25,6 +26,8 @@ pub(super) struct Lane {
     sent: Tally,
     received: Tally,
     downloaded: Tally,
+    /// How often a message crosses the link, from the server's direction on.
+    directions: usize,
     _parts: Vec<Box<dyn Send>>,
     wire: Wire,
 }
@@ -35,16 +38,7 @@ impl Lane {
         contender: &dyn Contender,
         period: &Range<SystemTime>,
     ) -> Result<Self> {
-        let (near, far) = (Namespace::new()?, Namespace::new()?);
-        let plug =
-            |host, ip: Ipv4Addr| Plug::new(host, "wan0", &[IpNet::new_assert(ip.into(), 24)]);
-        let mut link = game.link.clone();
-        link.players = u32::try_from(game.players).ok().filter(|&count| count > 0);
-        let wire = Wire::new(
-            [plug(&near, SERVER)?, plug(&far, PLAYERS)?],
-            &link,
-            game.seed,
-        )?;
+        let (near, far, wire) = wired_hosts(game)?;
         let part = |profile, seed| Part::following(profile, seed, Measured::During(period.clone()));
         let mut parts = Vec::new();
         let mut start = |contender: &dyn Contender, server: Part, client: Part, count| -> Result {
@@ -74,7 +68,45 @@ impl Lane {
             sent,
             received,
             downloaded,
+            directions: 1,
             _parts: parts,
+            wire,
+        })
+    }
+
+    pub(super) fn echoing(
+        game: &Game,
+        passage: &dyn Passage,
+        period: &Range<SystemTime>,
+    ) -> Result<Self> {
+        let (near, far, wire) = wired_hosts(game)?;
+        let echo = near.enter(|| echo::start(passage.controller()))?;
+        let server = near.enter(|| passage.before_server(echo::PORT))?;
+        let entrance = far.enter(|| passage.before_players(server.address))?;
+
+        let measured = Measured::During(period.clone());
+        let part = Part::following(Some(game.profile), game.seed, measured);
+        let (tally, count) = (part.tally.clone(), game.players);
+        let (address, controller) = (entrance.address, passage.controller().map(str::to_owned));
+        let own_delay = wire.round_trips();
+        let connect = move |number| {
+            let connecting = traffic::connect(address, controller.clone());
+            (connecting, Some(own_delay(number as u32)))
+        };
+        let play = async move || part.dial_known_paths(count, connect).await;
+        let players = far.enter(|| Worker::start(|| Ok(play)))?;
+        Ok(Self {
+            name: passage.to_string(),
+            sent: tally.clone(),
+            received: tally,
+            downloaded: Tally::default(),
+            directions: 2,
+            _parts: vec![
+                Box::new(players),
+                entrance.parts,
+                server.parts,
+                Box::new(echo),
+            ],
             wire,
         })
     }
@@ -83,7 +115,9 @@ impl Lane {
         let counts_at = |time: SystemTime| {
             sleep(time.duration_since(SystemTime::now()).unwrap_or_default());
             let downloaded = self.downloaded.update(|report| report.bytes_received);
-            [self.wire.stats()[0].bytes, downloaded].map(|count| count as f64)
+            let stats = self.wire.stats();
+            let crossed = stats[..self.directions].iter().map(|link| link.bytes);
+            [crossed.sum(), downloaded].map(|count| count as f64)
         };
         let (before, after) = (counts_at(period.start), counts_at(period.end));
         let [wire_bytes, downloaded] = [0, 1].map(|i| after[i] - before[i]);
@@ -100,7 +134,7 @@ impl Lane {
         let undelivered = sent().saturating_sub(report.latency.count());
         for _ in 0..undelivered {
             report.latency.record(waited());
-            lateness.record_undelivered(waited(), game.link.delay);
+            lateness.record_undelivered(waited(), game.link.delay * self.directions as u32);
         }
         let figures = report
             .latency
@@ -133,6 +167,17 @@ impl Lane {
             excess_ms,
         })
     }
+}
+
+/// The server's host, the players', and the link between them.
+fn wired_hosts(game: &Game) -> Result<(Namespace, Namespace, Wire)> {
+    let (near, far) = (Namespace::new()?, Namespace::new()?);
+    let plug = |host, ip: Ipv4Addr| Plug::new(host, "wan0", &[IpNet::new_assert(ip.into(), 24)]);
+    let mut link = game.link.clone();
+    link.players = u32::try_from(game.players).ok().filter(|&count| count > 0);
+    let plugs = [plug(&near, SERVER)?, plug(&far, PLAYERS)?];
+    let wire = Wire::new(plugs, &link, game.seed)?;
+    Ok((near, far, wire))
 }
 
 /// Each client gets its port first, so that the wire knows whose it is from its

@@ -1,14 +1,17 @@
 //! A game on one machine: a server and its players, in namespaces joined by a lossy link.
 
 mod contender;
+mod echo;
 mod lane;
 mod namespace;
+mod passage;
 mod simulated;
 pub(crate) mod trial;
 mod wire;
 mod worker;
 
 use std::net::Ipv4Addr;
+use std::ops::Range;
 use std::thread;
 use std::time::{Duration, SystemTime};
 
@@ -20,6 +23,7 @@ use thintcp_sim::traffic::Profile;
 pub use self::contender::{Contender, Daemon, Kernel, Server, routed_device};
 use self::lane::Lane;
 pub use self::namespace::{Namespace, gain_privilege};
+pub use self::passage::{Passage, Protected};
 pub use self::wire::{Plug, Wire};
 pub use self::worker::Worker;
 pub(crate) use self::worker::runtime;
@@ -99,12 +103,26 @@ impl Game {
 
     /// Plays once for each contender, all at the same time and each on a link of its own.
     pub fn play(&self, contenders: &[&dyn Contender]) -> Result<Vec<Score>> {
+        self.run(contenders, |one, period| Lane::new(self, *one, period))
+    }
+
+    /// Like [`play`](Self::play), but the players send the profile and the server echoes it.
+    /// Latency is that of the round trip, and bytes are those of both directions.
+    pub fn play_round_trips(&self, passages: &[&dyn Passage]) -> Result<Vec<Score>> {
+        self.run(passages, |one, period| Lane::echoing(self, *one, period))
+    }
+
+    fn run<T>(
+        &self,
+        entrants: &[T],
+        set_up: impl Fn(&T, &Range<SystemTime>) -> Result<Lane>,
+    ) -> Result<Vec<Score>> {
         crate::limits::raise_descriptor_limit();
         // All are set up first, so that a failure is reported at once.
         let start = SystemTime::now() + self.warm_up;
         let period = start..start + self.duration;
-        let set_up = |contender: &&dyn Contender| Lane::new(self, *contender, &period);
-        let lanes: Vec<Lane> = contenders.iter().map(set_up).collect::<Result<_>>()?;
+        let lanes = entrants.iter().map(|entrant| set_up(entrant, &period));
+        let lanes: Vec<Lane> = lanes.collect::<Result<_>>()?;
         thread::scope(|scope| {
             let watch = |lane: Lane| scope.spawn(|| lane.measure(self, &period));
             let watchers: Vec<_> = lanes.into_iter().map(watch).collect();

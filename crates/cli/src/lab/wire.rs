@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::mem;
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::num::NonZeroU64;
 use std::os::fd::OwnedFd;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -147,6 +147,28 @@ impl Wire {
                 let now = Instant::ZERO + written.duration_since(origin).unwrap_or_default();
                 let recorded = stretch.as_ref().map(|stretch| stretch.at(now).delay);
                 fixed + recorded.unwrap_or_default()
+            })
+        }
+    }
+
+    /// A function that gives the own delay, to the server and back, of the player with a number.
+    /// Players are numbered as their first packets arrive, since a helper picks their ports.
+    pub(super) fn round_trips(&self) -> impl Fn(u32) -> OwnDelay + Send + use<> {
+        let (ways, origin) = (self.ways.clone(), self.origin);
+        move |player| {
+            // No packet has these ends: they only serve to ask for the player's stretch.
+            let ends = [SocketAddr::from((Ipv4Addr::UNSPECIFIED, 1)); 2];
+            let ways = ways.lock();
+            let [down, up] = ways.each_ref().map(|way| &way.link);
+            down.assign_player(ends, player);
+            let legs = [up, down].map(|link| (link.config().delay, link.stretch(ends)));
+            Box::new(move |written| {
+                let start = Instant::ZERO + written.duration_since(origin).unwrap_or_default();
+                let end = legs.iter().fold(start, |now, (fixed, stretch)| {
+                    let recorded = stretch.as_ref().map(|stretch| stretch.at(now).delay);
+                    now + *fixed + recorded.unwrap_or_default()
+                });
+                end - start
             })
         }
     }

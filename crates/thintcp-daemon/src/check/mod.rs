@@ -6,14 +6,17 @@ mod remedy;
 mod steering;
 mod system;
 
+use thintcp_relay::Direction;
+
 pub(crate) use self::firewall::may_stop_only_the_self_test;
+use crate::carrier;
 use crate::error::{Error, Result};
 use crate::host::Survey;
 use crate::limits::reserve_descriptors;
 use crate::log::Log;
 use crate::plan::Plan;
 use crate::run_dir::RunDir;
-use crate::site::Site;
+use crate::site::{Medium, Site};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Severity {
@@ -48,6 +51,13 @@ fn run(
     }
     if stage != Stage::Reload {
         checks.push(("device and subnets", system::device(site, survey)));
+    }
+    if let (Stage::Check, Some(address)) = (stage, site.carrier) {
+        let refusal = carrier::open(address, plan).err();
+        checks.push((
+            "carrier",
+            Vec::from_iter(refusal.map(|error| (Severity::Fatal, error))),
+        ));
     }
     checks.push(("forwarding", system::forwarding(plan, site, survey)));
     if plan.needs_nft() && can_read_firewall {
@@ -104,7 +114,14 @@ pub struct Report {
 }
 
 pub(crate) fn report(plan: &Plan, site: &Site, survey: &Survey) -> Report {
-    let mut text = format!("device   {} {:?}\n", site.device, site.networks);
+    let mut text = String::new();
+    if site.medium != Medium::None {
+        text += &format!("device   {} {:?}\n", site.device, site.networks);
+    }
+    text.extend(
+        site.carrier
+            .map(|address| format!("carrier  UDP {address}\n")),
+    );
     for route in &plan.routes {
         let tcp = &route.tcp;
         let steered = plan.steered().any(|steered| steered.listen == route.listen);
@@ -116,6 +133,7 @@ pub(crate) fn report(plan: &Plan, site: &Site, survey: &Survey) -> Report {
             tcp.recovery
         );
         text.extend(steered.then_some(", steered"));
+        text.extend((route.direction == Direction::Carried).then_some(", carried"));
         text.extend(route.transparent.then_some(", transparent"));
         text.extend(
             route

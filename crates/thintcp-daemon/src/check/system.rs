@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::host::{self, Family, Reach, Survey, tool};
 use crate::limits::raise_descriptor_limit;
 use crate::plan::Plan;
-use crate::site::Site;
+use crate::site::{Medium, Site};
 
 const TUN_DRIVER: &str = "/dev/net/tun";
 /// Descriptors kept from connections, for devices, reloads, status and metrics.
@@ -39,15 +39,15 @@ pub(super) fn privileges(plan: &Plan, site: &Site, survey: &Survey) -> Findings 
         )]
     };
     let is_admin = held.contains(CapabilitySet::NET_ADMIN);
-    if site.is_raw && !held.contains(CapabilitySet::NET_RAW) {
+    let is_tun = site.medium == Medium::Tun;
+    if site.medium == Medium::Raw && !held.contains(CapabilitySet::NET_RAW) {
         return lacks(format!("open a raw socket on {device:?}"), "CAP_NET_RAW");
-    } else if !is_admin && !site.is_raw && !survey.interfaces.contains_key(device) {
+    } else if !is_admin && is_tun && !survey.interfaces.contains_key(device) {
         return lacks(format!("create TUN device {device:?}"), "CAP_NET_ADMIN");
     } else if !is_admin && plan.changes_host() {
         return lacks("change the host's routing".into(), "CAP_NET_ADMIN");
     }
-    let Some(Err(cause)) = (!site.is_raw).then(|| OpenOptions::new().write(true).open(TUN_DRIVER))
-    else {
+    let Some(Err(cause)) = is_tun.then(|| OpenOptions::new().write(true).open(TUN_DRIVER)) else {
         return Vec::new();
     };
     let fix = match cause.kind() {
@@ -100,12 +100,12 @@ pub(super) fn device(site: &Site, survey: &Survey) -> Findings {
     let device = &site.device;
     let mut findings = Vec::new();
     match survey.interfaces.get(device) {
-        None if site.is_raw => {
+        None if site.medium == Medium::Raw => {
             let error = Error::new(format!("there is no interface {device:?}"));
             findings.push((Fatal, error.fix("name one that `ip link` lists")));
         }
         // A persistent TUN device has a carrier only while a process holds it.
-        Some(true) if !site.is_raw => {
+        Some(true) if site.medium == Medium::Tun => {
             let error = Error::new(format!("cannot create TUN device {device:?}: device busy"))
                 .cause("another program has it open, or it is another kind of interface")
                 .fix("stop that program, give --tun another name, or leave --tun out");
@@ -146,7 +146,8 @@ pub(super) fn forwarding(plan: &Plan, site: &Site, survey: &Survey) -> Findings 
         let uplinks = survey.uplinks(family, &site.device);
         let closed =
             !uplinks.is_empty() && !uplinks.iter().any(|name| host::forwards(family, name));
-        if let Some(address) = address.filter(|_| closed && plan.steering.is_none() && !site.is_raw)
+        if let Some(address) =
+            address.filter(|_| closed && plan.steering.is_none() && site.medium == Medium::Tun)
         {
             let sysctl = family.pick("net.ipv4.ip_forward", "net.ipv6.conf.all.forwarding");
             let error = Error::new(format!("only this host can reach {address}"))

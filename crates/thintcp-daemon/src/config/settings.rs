@@ -35,6 +35,11 @@ pub struct Settings {
     #[arg(long, value_name = "on|off", help_heading = "Steering")]
     pub(crate) self_test: Option<Switch>,
 
+    /// Also take players of `thintcp connect` on this UDP port; alone, it needs no root
+    #[arg(long, value_name = "[IP:]PORT", help_heading = "Carrier")]
+    #[serde(deserialize_with = "one")]
+    pub(crate) carrier: Option<Listen>,
+
     /// The TUN device to create [default: the first free of thin0, thin1, ...]
     #[arg(long, value_name = "NAME", help_heading = "Device")]
     pub(crate) tun: Option<Interface>,
@@ -151,6 +156,13 @@ pub struct Listener {
     pub(crate) tcp: TcpSettings,
 }
 
+/// A value that may be written as a number or as text.
+fn one<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(
+    input: D,
+) -> Result<Option<T>, D::Error> {
+    parsed(input).map(Some)
+}
+
 /// A list, or one value in place of a list of one.
 fn list<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(input: D) -> Result<Vec<T>, D::Error> {
     let items = match toml::Value::deserialize(input)? {
@@ -181,7 +193,7 @@ impl Settings {
             (self.raw, self.gateway) = (None, Vec::new());
         }
         override_fields!(self, flags; steer, steer_share, steer_from, self_test, metrics, log_format, pcap);
-        override_fields!(self, flags; tun, host_addr, raw, gateway, mtu, offload, threads);
+        override_fields!(self, flags; carrier, tun, host_addr, raw, gateway, mtu, offload, threads);
         override_fields!(
             self.limits, flags.limits;
             max_connections, max_connections_per_address, max_connections_per_second,
@@ -202,7 +214,7 @@ impl Settings {
             };
         }
         let fixed = first_difference!(
-            tun, host_addr, raw, gateway, mtu, offload, threads, metrics, pcap
+            carrier, tun, host_addr, raw, gateway, mtu, offload, threads, metrics, pcap
         );
         fixed
             .into_iter()

@@ -17,7 +17,7 @@ use serde_json::json;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use thintcp_core::cc::Algorithm;
-use thintcp_relay::{self as relay, Event, Relay, Stats};
+use thintcp_relay::{self as relay, Direction, Event, Relay, Stats};
 
 use self::upkeep::{Trial, Upkeep};
 use crate::capture::Capture;
@@ -30,7 +30,7 @@ use crate::log::Log;
 use crate::plan::Plan;
 use crate::run_dir::{RunDir, Turn};
 use crate::site::Site;
-use crate::{Running, status};
+use crate::{Running, carrier, status};
 
 /// A quarter of the lease, so that one late tick does not end steering.
 const TICK: Duration = Duration::from_millis(500);
@@ -159,6 +159,9 @@ fn start_relay(
             other => return recorder.record(&other),
         });
     });
+    if let Some(address) = site.carrier {
+        builder = builder.carrier(carrier::open(address, plan)?);
+    }
     if let Some(capture) = capture {
         builder = builder.capture(capture.tap());
     }
@@ -216,7 +219,7 @@ impl Supervisor<'_> {
         }
         for route in &self.plan.routes {
             let backends: Vec<_> = route.backends.iter().map(ToString::to_string).collect();
-            let fields = json!({
+            let mut fields = json!({
                 "listen": route.listen,
                 "backend": backends.join(","),
                 "steered": self.plan.steered().any(|steered| steered.listen == route.listen),
@@ -224,6 +227,9 @@ impl Supervisor<'_> {
                 "cc": route.tcp.congestion.name(),
                 "recovery": route.tcp.recovery.to_string(),
             });
+            if route.direction == Direction::Carried {
+                fields["carrier"] = json!(self.daemon.site.carrier);
+            }
             self.log.info("listening", fields);
         }
     }

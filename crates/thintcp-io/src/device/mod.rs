@@ -7,42 +7,61 @@
 //! | [`RawSocket`] | An address of its own on an Ethernet interface | `CAP_NET_RAW` |
 //! | [`Channel`] | Packets that the program has in hand, as from a WireGuard library | |
 //! | `PacketFd` | The descriptor of Android's VPN service | Unix |
+//! | [`Carrier`] | TCP in UDP, with thintcp at both ends | |
 //! | [`Smoltcp`] | A driver written for smoltcp | |
 //! | [`memory::pair`] | Tests under delay and loss | |
 //!
+//! Windows and macOS have the channel, the carrier and the memory pair. Android lacks the raw socket.
+//!
 //! A device of your own implements [`Device`]. If it carries frames, [`Ethernet`] does ARP and NDP for it.
 
+pub(crate) mod carrier;
 mod channel;
+#[cfg(any(target_os = "linux", target_os = "android"))]
 mod error;
+#[cfg(any(target_os = "linux", target_os = "android"))]
 mod ethernet;
 pub mod memory;
 #[cfg(unix)]
 mod packet_fd;
+#[cfg(any(target_os = "linux", target_os = "android"))]
 mod phy;
+#[cfg(target_os = "linux")]
 mod raw;
+#[cfg(any(target_os = "linux", target_os = "android"))]
 mod setters;
+#[cfg(any(target_os = "linux", target_os = "android"))]
 mod setup;
+#[cfg(any(target_os = "linux", target_os = "android"))]
 mod tap;
+#[cfg(any(target_os = "linux", target_os = "android"))]
 mod tun;
+#[cfg(any(target_os = "linux", target_os = "android"))]
 mod virtio;
 
 use std::io;
 use std::net::IpAddr;
+#[cfg(unix)]
 use std::os::fd::BorrowedFd;
 use std::task::Waker;
 
 pub use thintcp_core::{Checksum, Instant, Offload};
 
 pub use crate::clock::Clock;
+pub use carrier::{Carrier, CarrierBuilder};
 pub use channel::Channel;
-pub use error::{OpenError, OpenErrorKind};
-pub use ethernet::{Ethernet, Frame};
 #[cfg(unix)]
 pub use packet_fd::PacketFd;
-pub use phy::{Smoltcp, SmoltcpBuilder};
+#[cfg(target_os = "linux")]
 pub use raw::{RawSocket, RawSocketBuilder};
-pub use tap::{Tap, TapBuilder};
-pub use tun::{Tun, TunBuilder};
+#[cfg(any(target_os = "linux", target_os = "android"))]
+pub use {
+    error::{OpenError, OpenErrorKind},
+    ethernet::{Ethernet, Frame},
+    phy::{Smoltcp, SmoltcpBuilder},
+    tap::{Tap, TapBuilder},
+    tun::{Tun, TunBuilder},
+};
 
 pub(crate) const DEFAULT_MTU: u16 = 1500;
 /// The longest IP packet, and so the most that an offloaded read or write holds.
@@ -72,7 +91,8 @@ pub trait Device: Send + 'static {
     /// Sends one IP packet. An error counts as the loss of that packet.
     fn send(&mut self, now: Instant, packet: Outgoing<'_>) -> io::Result<()>;
 
-    /// A descriptor that becomes readable when input arrives.
+    /// A descriptor that becomes readable when input arrives. Windows has none.
+    #[cfg(unix)]
     fn descriptor(&self) -> Option<BorrowedFd<'_>> {
         None
     }
@@ -105,6 +125,7 @@ impl Device for Box<dyn Device> {
         (**self).send(now, packet)
     }
 
+    #[cfg(unix)]
     fn descriptor(&self) -> Option<BorrowedFd<'_>> {
         (**self).descriptor()
     }
@@ -174,6 +195,7 @@ impl<'a> Outgoing<'a> {
     }
 }
 
+#[cfg(any(target_os = "linux", target_os = "android"))]
 fn deleted() -> io::Error {
     io::Error::new(io::ErrorKind::NetworkDown, "the device was deleted")
 }

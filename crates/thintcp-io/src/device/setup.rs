@@ -18,8 +18,8 @@ const DEFAULT_QUEUE_LEN: u32 = 4096;
 /// Creates the device or attaches to it, with these `IFF_*` flags beyond the plain ones.
 pub(super) fn attach(device: Subject<'_>, flags: libc::c_int) -> Result<OwnedFd, OpenError> {
     let (step, mode) = match device.medium {
-        Medium::Tap => ("create TAP device", tun_tap::Mode::Tap),
-        _ => ("create TUN device", tun_tap::Mode::Tun),
+        Medium::Tap => ("create TAP device", libc::IFF_TAP),
+        _ => ("create TUN device", libc::IFF_TUN),
     };
     device.check_name(step)?;
     let driver = open_driver().map_err(|error| {
@@ -30,17 +30,27 @@ pub(super) fn attach(device: Subject<'_>, flags: libc::c_int) -> Result<OwnedFd,
         };
         device.error(step, kind, error)
     })?;
-    let attached = if flags == 0 {
-        tun_tap::Iface::without_packet_info(device.name, mode).map(sys::into_owned_fd)
-    } else {
-        // tun-tap has no way to ask for offload headers or several queues.
-        let flags = flags | mode as libc::c_int | libc::IFF_NO_PI;
-        sys::attach_tun(driver.as_fd(), device.name, flags).map(|()| driver)
+    let attached = match flags {
+        #[cfg(target_os = "linux")]
+        0 => attach_plain(device),
+        // tun-tap has no way to ask for offload headers or several queues, and on Android it
+        // would need a C compiler.
+        _ => sys::attach_tun(driver.as_fd(), device.name, flags | mode | libc::IFF_NO_PI)
+            .map(|()| driver),
     };
     attached.map_err(|error| match error.raw_os_error() {
         Some(libc::EINVAL) => device.error(step, OpenErrorKind::WrongType, error),
         _ => device.failed(step, error),
     })
+}
+
+#[cfg(target_os = "linux")]
+fn attach_plain(device: Subject<'_>) -> io::Result<OwnedFd> {
+    let mode = match device.medium {
+        Medium::Tap => tun_tap::Mode::Tap,
+        _ => tun_tap::Mode::Tun,
+    };
+    tun_tap::Iface::without_packet_info(device.name, mode).map(sys::into_owned_fd)
 }
 
 fn open_driver() -> io::Result<OwnedFd> {

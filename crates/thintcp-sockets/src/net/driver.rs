@@ -1,63 +1,30 @@
 //! The task that serves a stack's device and timers.
 
-use std::future::pending;
 use std::io;
 use std::ops::ControlFlow::{self, Break, Continue};
-use std::os::fd::{AsFd, OwnedFd};
 use std::sync::Arc;
 
 use thintcp_core::Instant;
 use thintcp_io::device::Device;
-use thintcp_io::plumbing::{Timer, is_tokio, lock, watch};
-use tokio::io::Interest;
-use tokio::io::unix::{AsyncFd, AsyncFdReadyGuard};
+use thintcp_io::plumbing::lock;
 
+use super::alarm::Alarm;
+use super::input::Input;
 use super::signal::Signal;
 use super::state::{Phase, Shared, State, Stop};
 
 /// What the driver waits on, besides its doorbell.
 pub(super) struct Sources {
-    device: Option<AsyncFd<OwnedFd>>,
-    /// `None` on tokio's clock.
-    timer: Option<(AsyncFd<OwnedFd>, Timer)>,
+    input: Input,
+    alarm: Alarm,
 }
 
 impl Sources {
     pub(super) fn new(device: &dyn Device) -> io::Result<Self> {
-        let precise = || {
-            let timer = Timer::new()?;
-            Ok::<_, io::Error>((watch(timer.as_fd())?, timer))
-        };
-        let on_tokio_clock = is_tokio(device.capabilities().clock);
         Ok(Self {
-            device: device.descriptor().map(watch).transpose()?,
-            timer: (!on_tokio_clock).then(precise).transpose()?,
+            input: Input::new(device)?,
+            alarm: Alarm::new(device.capabilities().clock)?,
         })
-    }
-
-    async fn device_ready(&self) -> io::Result<AsyncFdReadyGuard<'_, OwnedFd>> {
-        match &self.device {
-            // A TUN device that is deleted signals nothing but an error.
-            Some(fd) => fd.ready(Interest::READABLE | Interest::ERROR).await,
-            None => pending().await,
-        }
-    }
-
-    /// Returns when the driver will wake: at `deadline`, or before.
-    fn set_alarm(&mut self, now: Instant, deadline: Instant) -> io::Result<Instant> {
-        match &mut self.timer {
-            Some((_, timer)) => timer.ring_by(now, deadline),
-            None => Ok(deadline),
-        }
-    }
-
-    async fn alarm(&self, now: Instant, alarm: Option<Instant>) -> io::Result<()> {
-        match (&self.timer, alarm) {
-            (Some((fd, _)), _) => fd.readable().await?.clear_ready(),
-            (None, Some(alarm)) => tokio::time::sleep(alarm - now).await,
-            (None, None) => pending().await,
-        }
-        Ok(())
     }
 }
 
@@ -113,10 +80,8 @@ impl Driver {
         tokio::task::coop::consume_budget().await;
         tokio::select! {
             biased;
-            // Clear readiness before the device is read. Clearing it afterwards would miss a
-            // packet that arrives in between.
-            ready = self.sources.device_ready() => ready?.clear_ready(),
-            rung = self.sources.alarm(now, alarm) => return rung.map(|()| false),
+            arrived = self.sources.input.arrival() => arrived?,
+            rung = self.sources.alarm.ring(now, alarm) => return rung.map(|()| false),
             () = self.owner.shared.doorbell.0.notified() => {}
         }
         Ok(true)
@@ -138,7 +103,7 @@ impl Driver {
             let now = state.engine.now();
             let alarm = state
                 .next_deadline()
-                .map(|at| self.sources.set_alarm(now, at));
+                .map(|at| self.sources.alarm.set(now, at));
             state.alarm = or_stop(alarm.transpose())?;
             Next::Sleep {
                 now,

@@ -3,10 +3,12 @@
 //! A stack's state sits behind one mutex. A call takes it, runs the protocol and
 //! hands any packet to the device at once; one driver task serves input and timers.
 
+mod alarm;
 #[cfg(feature = "axum")]
 mod axum;
 mod connection;
 mod driver;
+mod input;
 mod intercept;
 mod io_methods;
 mod ip;

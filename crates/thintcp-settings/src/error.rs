@@ -2,8 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use thintcp_io::device::OpenError;
-use thintcp_settings::FileError;
+use crate::FileError;
 
 /// The result of anything that a command does.
 pub type Result<T = ()> = std::result::Result<T, Error>;
@@ -47,7 +46,8 @@ impl Error {
         self
     }
 
-    pub(crate) fn parts(&self) -> (&str, Option<&str>, Option<&str>) {
+    /// What failed, its cause and its remedy.
+    pub fn parts(&self) -> (&str, Option<&str>, Option<&str>) {
         (&self.what, self.cause.as_deref(), self.fix.as_deref())
     }
 }
@@ -75,8 +75,9 @@ impl From<FileError> for Error {
     }
 }
 
-impl From<OpenError> for Error {
-    fn from(error: OpenError) -> Self {
+#[cfg(all(feature = "devices", target_os = "linux"))]
+impl From<thintcp_io::device::OpenError> for Error {
+    fn from(error: thintcp_io::device::OpenError) -> Self {
         Self {
             what: error.to_string(),
             cause: error.cause(),

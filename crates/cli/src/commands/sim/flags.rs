@@ -11,7 +11,7 @@ use thintcp_sim::Override;
 
 /// The flag, its value's name, the key that it sets, and its help.
 #[rustfmt::skip]
-const SCENARIO_FLAGS: [[&str; 4]; 12] = [
+const SCENARIO_FLAGS: [[&str; 4]; 13] = [
     ["profile", "NAME", "flow.profile", "What the server sends: bzflag, skype, tick20, wow, anarchy, ssh, rdp, halo3, casa or \"SIZE every GAP\"; add lumps as in \"tick20 + 8kB every 2s\" [default: bzflag]"],
     ["size", "SIZE", "flow.size", "Message size, or a distribution such as uniform:40B:200B"],
     ["gap", "TIME", "flow.gap", "Time between messages, or a distribution such as exp:24ms"],

@@ -130,6 +130,9 @@ pub struct Config {
     pub send_buffer: usize,
     /// The most bytes held for reading. Default: 4 MiB.
     pub recv_buffer: usize,
+    /// Offers a window of 64 KiB at first, and then four round trips' worth of what is read.
+    /// Off, all of `recv_buffer` is offered once the handshake is over. Default: on.
+    pub recv_autotune: bool,
     /// A segment size below the one that the MTU allows, for both directions.
     pub max_segment_size: Option<u16>,
     /// The time to live, or hop limit. Default: 64.
@@ -176,6 +179,7 @@ impl Default for Config {
             close_timeout: Duration::from_secs(60),
             send_buffer: 4 << 20,
             recv_buffer: 4 << 20,
+            recv_autotune: true,
             max_segment_size: None,
             ttl: ip::DEFAULT_TTL,
             tos: 0,

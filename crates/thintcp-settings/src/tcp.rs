@@ -91,6 +91,8 @@ optional_settings! {
         timestamps,
         /// Window scaling [default: on]
         window_scaling,
+        /// Fit the receive window to the rate; off offers the whole buffer [default: on]
+        recv_autotune,
         /// Explicit congestion notification [default: on]
         ecn,
         /// Pace packets with any controller
@@ -151,7 +153,7 @@ impl TcpSettings {
         copy_present!(self => changed; max_error_rate, user_timeout, handshake_timeout, close_timeout);
         copy_present!(self => changed; dsack, undo, limited_transmit, frto, timestamps, window_scaling, ecn);
         copy_present!(self => changed; pacing, thin_linear_timeouts, thin_fast_retransmit, thin_fill);
-        copy_present!(self => changed; ceten_signalling, nagle, lateness_goal);
+        copy_present!(self => changed; ceten_signalling, nagle, lateness_goal, recv_autotune);
         changed.congestion = self.cc.clone().unwrap_or(changed.congestion);
         changed.recovery = self.recovery.unwrap_or(changed.recovery);
         changed.acks = self.acks.unwrap_or(changed.acks);

@@ -16,6 +16,7 @@ const SCENARIO: &str = r#"
     duration = "20s"
     repeats = 3
     path = { rtt = "40ms", queue = 60, forward.rates = "20Mbit for 4s then 5Mbit for 2s" }
+    receiver.recv_autotune = false
     flow = [{ transfer = "endless", count = 2 }]
 
     [sweep]

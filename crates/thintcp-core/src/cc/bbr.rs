@@ -13,10 +13,12 @@ pub(super) const BBR: BuiltIn = BuiltIn {
     parameters: &[
         Parameter::number("cwnd-gain", 2.0, 1.0..=10.0),
         Parameter::number("min-rtt-seconds", 10.0, 1.0..=3600.0),
+        Parameter::number("headroom", 3.0, 0.0..=100.0),
     ],
-    build: |[cwnd_gain, min_rtt_seconds, ..]| {
+    build: |[cwnd_gain, min_rtt_seconds, headroom, _]| {
         Box::new(Bbr {
             cwnd_gain,
+            headroom,
             min_rtt_lifetime: Duration::from_secs_f64(min_rtt_seconds),
             ..Bbr::default()
         })
@@ -67,6 +69,8 @@ impl RoundMax {
 #[derive(Debug, Default)]
 struct Bbr {
     cwnd_gain: f64,
+    /// The least segments in flight beyond the model's. Linux allows six or more above 1.2 Mbit/s.
+    headroom: f64,
     min_rtt_lifetime: Duration,
     mode: Mode,
     round: usize,
@@ -199,10 +203,8 @@ impl Bbr {
 
     /// Bytes in flight at `gain`, with room for three bursts of the pacer.
     fn target(&self, window: &Window, gain: f64) -> f64 {
-        let quantum = (self.pacing_rate / 1000.0)
-            .min(65_536.0)
-            .max(window.mss().into());
-        self.bdp(gain) + 3.0 * quantum
+        let quantum = (self.pacing_rate / 1000.0).min(65_536.0);
+        self.bdp(gain) + (3.0 * quantum).max(self.headroom * f64::from(window.mss()))
     }
 
     fn update_window(&self, window: &mut Window, ack: &Ack) {

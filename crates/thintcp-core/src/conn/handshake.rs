@@ -103,7 +103,7 @@ impl Connection {
             ),
             session,
             stream: Reassembly::default(),
-            window: ReceiveWindow::new(config.recv_buffer),
+            window: ReceiveWindow::new(config.recv_buffer, config.recv_autotune),
             acks: AckTimer::new(),
             timers: Timers::new(now),
             keepalives: Keepalives::default(),

@@ -26,10 +26,10 @@ pub(crate) struct ReceiveWindow {
 
 impl ReceiveWindow {
     /// A window that fits the unscaled field of a SYN.
-    pub(crate) fn new(limit: usize) -> Self {
+    pub(crate) fn new(limit: usize, autotune: bool) -> Self {
         Self {
             edge: (limit as u64).min(u16::MAX.into()),
-            target: INITIAL_TARGET,
+            target: if autotune { INITIAL_TARGET } else { u64::MAX },
             round_began: Instant::ZERO,
             consumed_then: 0,
         }

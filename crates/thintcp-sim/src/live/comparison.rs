@@ -56,6 +56,12 @@ impl Measurement {
         }
     }
 
+    /// Whether a simulated receiver's tuning of its window held a transfer back.
+    pub fn is_held_by_autotuning(&self, trial: &Trial) -> bool {
+        let mut groups = trial.scenario.groups.iter().zip(&self.groups);
+        groups.any(|(group, tally)| group.receiver.recv_autotune && tally.held_by_receiver)
+    }
+
     /// Adds a connection that delivered `bytes` in the measured time, of which it was `busy` so long.
     pub fn add(&mut self, group: usize, bytes: u64, busy: Duration, latencies: &Latencies) {
         let tally = &mut self.groups[group];

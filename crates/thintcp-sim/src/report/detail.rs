@@ -33,6 +33,7 @@ pub(crate) struct SenderState {
     pub(crate) cwnd: u64,
     pub(crate) ssthresh: Option<u64>,
     pub(crate) in_flight: u64,
+    pub(crate) peer_window: u64,
     pub(crate) srtt: Option<Duration>,
     pub(crate) pacing_rate: Option<u64>,
 }
@@ -43,6 +44,7 @@ impl From<Info> for SenderState {
             cwnd: info.cwnd,
             ssthresh: info.ssthresh,
             in_flight: info.in_flight,
+            peer_window: info.peer_window,
             srtt: info.srtt,
             pacing_rate: info.pacing_rate,
         }

@@ -149,6 +149,8 @@ pub(crate) struct Tally {
     pub(crate) undelivered: u64,
     pub(crate) unfinished: u64,
     pub(crate) failed: u64,
+    /// Whether a sender had filled its receiver's window when it was last looked at.
+    pub(crate) held_by_receiver: bool,
     pub(crate) sent: SenderCounts,
     pub(crate) loss: LossTally,
     pub(crate) goodput: Goodputs,
@@ -176,6 +178,7 @@ impl Tally {
         self.undelivered += other.undelivered;
         self.unfinished += other.unfinished;
         self.failed += other.failed;
+        self.held_by_receiver |= other.held_by_receiver;
         self.sent += other.sent;
         self.loss.merge(&other.loss);
         self.goodput.total += other.goodput.total;

@@ -41,7 +41,7 @@ pub(super) const QUEUE_DELAY: [Column<Option<Percentiles>>; 4] = [
     ("queue_delay_max_ms", |waits| Some(waits.as_ref()?.max)),
 ];
 
-pub(super) const FLOW_SAMPLE: [Column<FlowSample>; 6] = [
+pub(super) const FLOW_SAMPLE: [Column<FlowSample>; 7] = [
     ("goodput_mbit_s", |sample| {
         let seconds = (sample.period.end - sample.period.start).as_secs_f64();
         mbit_s(sample.bytes as f64, seconds)
@@ -54,6 +54,9 @@ pub(super) const FLOW_SAMPLE: [Column<FlowSample>; 6] = [
     }),
     ("in_flight_bytes", |sample| {
         Some(sample.sender.as_ref()?.in_flight as f64)
+    }),
+    ("peer_window_bytes", |sample| {
+        Some(sample.sender.as_ref()?.peer_window as f64)
     }),
     ("srtt_ms", |sample| {
         Some(sample.sender.as_ref()?.srtt?.as_nanos() as f64 / 1e6)

@@ -310,7 +310,10 @@ impl<'a> World<'a> {
             let Flow {
                 group, connection, ..
             } = &self.flows[flow];
-            self.tallies[*group].loss.record(&info, connection.dropped);
+            let tally = &mut self.tallies[*group];
+            tally.loss.record(&info, connection.dropped);
+            tally.held_by_receiver |=
+                !info.in_recovery && info.in_flight + 3 * u64::from(info.mss) > info.peer_window;
         }
     }
 

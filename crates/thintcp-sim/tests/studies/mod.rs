@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use thintcp_sim::cc::{Ack, Algorithm, Congestion, Controller, Window};
-use thintcp_sim::{Override, Report, Source, Study, TidyError, register_controller};
+use thintcp_sim::{Override, Report, Run, Source, Study, TidyError, register_controller};
 
 use super::{START, assert_refused, parse};
 
@@ -218,4 +218,43 @@ fn a_trace_is_found_beside_its_scenario_and_a_rate_can_replace_it() {
         assert_near(run.all.goodput_mbit.unwrap(), rate * 1448.0 / 1500.0);
     }
     assert_refused(text, 3, "trace lte.down");
+}
+
+#[test]
+fn a_deep_queue_fills_only_if_the_receiver_offers_its_whole_buffer() {
+    let text = "warm_up = '5s'\nduration = '5s'\nflow = [{ transfer = 'endless', spread = 0 }]
+        path = { rtt = '20ms', rate = '3Mbit', queue = 100 }\nsweep.tcp.recv_autotune = [true, false]";
+    let study = parse(text, &[]).unwrap();
+    let delay = |run: &Run| run.links[0].queue_delay_ms.unwrap();
+    let delays: Vec<_> = study.run().runs.iter().map(delay).collect();
+    // 64 KiB take 180 ms here, and the queue holds 400 ms.
+    assert!(delays[0] < 180.0 && delays[1] > 280.0, "{delays:?}");
+
+    let trials = study.trials().unwrap();
+    let is_held = |run: usize| trials[run].simulate().is_held_by_autotuning(&trials[run]);
+    assert!(is_held(0) && !is_held(1));
+}
+
+#[test]
+fn bbr_keeps_its_headroom_in_the_queue() {
+    let text = "warm_up = '2s'\nduration = '5s'\nflow = [{ transfer = 'endless', spread = 0 }]
+        path = { rtt = '40ms', rate = '3Mbit' }\nsweep.tcp.cc = ['bbr', 'bbr:headroom=8']";
+    let runs = parse(text, &[]).unwrap().run().runs;
+    let [plain, roomy] = [0, 1].map(|run| runs[run].links[0].queue_mean.unwrap());
+    assert!((3.0..7.0).contains(&(roomy - plain)), "{plain} and {roomy}");
+}
+
+#[test]
+fn what_cannot_run_live_is_named() {
+    for (added, words) in [
+        ("[[link]]\nbetween = ['client', 'phone']", "one link"),
+        ("[[flow]]\nrate = '1Mbit'", "\"flow2\" sends UDP"),
+        (
+            "[[flow]]\ntransfer = '1kB'\nfrom = 'client'\nto = 'server'",
+            "against",
+        ),
+    ] {
+        let study = parse(&format!("{START}{added}"), &[]).unwrap();
+        assert!(study.trials().unwrap_err().problem().contains(words));
+    }
 }

@@ -80,14 +80,17 @@ pub(super) fn run(args: Args) -> Result {
 
     let mut comparison = Comparison::new(&study);
     let bar = progress_bar(count as u64);
+    let mut doubts = Doubts::default();
     // The simulations come first, since they would take the live runs' CPU.
     side_by_side(
         &trials,
         |_| 1.0 / cores as f64,
         |trial| Ok(trial.simulate()),
-        |trial, measurement| comparison.add(trial, Platform::Simulated, &measurement),
+        |trial, measurement| {
+            doubts.autotuning |= measurement.is_held_by_autotuning(trial);
+            comparison.add(trial, Platform::Simulated, &measurement);
+        },
     )?;
-    let mut doubts = Doubts::default();
     side_by_side(
         &live_runs,
         weight,
@@ -150,9 +153,10 @@ fn check_size(trial: &Trial, total_rate: Rate) -> Result {
     Ok(())
 }
 
-/// Reasons not to trust some of the live runs.
+/// Reasons not to trust some of the runs.
 #[derive(Default)]
 struct Doubts {
+    autotuning: bool,
     lags: Vec<Duration>,
     failures: BTreeSet<String>,
 }
@@ -167,6 +171,12 @@ impl Doubts {
     }
 
     fn tell(&self) {
+        if self.autotuning {
+            warn(
+                "a simulated receiver's window held a transfer back, where the kernel's grows with \
+                 the queue; --recv-autotune off lifts that limit",
+            );
+        }
         if let Some(worst) = self.lags.iter().max() {
             warn(format_args!(
                 "the machine was too busy for {} live runs, and added up to {} to their mean RTT; \

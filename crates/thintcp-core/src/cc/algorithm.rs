@@ -16,7 +16,7 @@ use crate::ConfigError;
 use crate::choices::same_name;
 
 /// The values of a controller's parameters, in the order that it lists them.
-pub(super) type Values = [f64; 4];
+pub(super) type Values = [f64; 5];
 
 /// One number that tunes a controller. A switch is 0 or 1.
 pub(super) struct Parameter {

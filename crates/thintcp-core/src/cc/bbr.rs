@@ -15,7 +15,7 @@ pub(super) const BBR: BuiltIn = BuiltIn {
         Parameter::number("min-rtt-seconds", 10.0, 1.0..=3600.0),
         Parameter::number("headroom", 3.0, 0.0..=100.0),
     ],
-    build: |[cwnd_gain, min_rtt_seconds, headroom, _]| {
+    build: |[cwnd_gain, min_rtt_seconds, headroom, ..]| {
         Box::new(Bbr {
             cwnd_gain,
             headroom,

@@ -14,7 +14,7 @@ pub(super) const BIC: BuiltIn = BuiltIn {
         Parameter::number("low-window", 14.0, 0.0..=1000.0),
         Parameter::switch("fast-convergence", true),
     ],
-    build: |[beta, max_increment, low_window, fast_convergence]| {
+    build: |[beta, max_increment, low_window, fast_convergence, ..]| {
         Box::new(Bic {
             beta,
             max_increment,

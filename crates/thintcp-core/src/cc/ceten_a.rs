@@ -15,7 +15,7 @@ pub(super) const CETEN_A: BuiltIn = BuiltIn {
         Parameter::number("k", 1.0, 1.0..=100.0),
         OPTIMISTIC,
     ],
-    build: |[n, k, optimistic, _]| {
+    build: |[n, k, optimistic, ..]| {
         Box::new(CetenA {
             n,
             k,

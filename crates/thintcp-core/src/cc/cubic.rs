@@ -16,12 +16,14 @@ pub(super) const CUBIC: BuiltIn = BuiltIn {
         Parameter::number("beta", 0.7, 0.1..=0.95),
         Parameter::switch("fast-convergence", true),
         Parameter::switch("hystart", true),
+        Parameter::switch("linux", false),
     ],
-    build: |[c, beta, fast_convergence, hystart]| {
+    build: |[c, beta, fast_convergence, hystart, linux]| {
         Box::new(Cubic {
             c,
             beta,
             fast_convergence: fast_convergence != 0.0,
+            like_linux: linux != 0.0,
             hystart: HyStart::new(hystart != 0.0),
             curve: Curve::default(),
             before_reduction: Curve::default(),
@@ -35,6 +37,8 @@ struct Cubic {
     c: f64,
     beta: f64,
     fast_convergence: bool,
+    /// Follows Linux where it is more timid than the RFC, which shows in small windows.
+    like_linux: bool,
     hystart: HyStart,
     curve: Curve,
     before_reduction: Curve,
@@ -66,7 +70,7 @@ impl Cubic {
             curve.t += elapsed;
         }
 
-        let alpha = match curve.w_est < curve.w_prior {
+        let alpha = match self.like_linux || curve.w_est < curve.w_prior {
             true => 3.0 * (1.0 - self.beta) / (1.0 + self.beta),
             false => 1.0,
         };
@@ -106,7 +110,10 @@ impl Controller for Cubic {
             w_prior: size,
             ..Curve::default()
         };
-        window.reduce_to(self.beta * size);
+        window.reduce_to(match self.like_linux {
+            true => libm::floor(self.beta * libm::floor(size)),
+            false => self.beta * size,
+        });
     }
 
     fn on_timeout(&mut self, _: &mut Window) {

@@ -15,7 +15,7 @@ pub(super) const VEGAS: BuiltIn = BuiltIn {
         Parameter::number("gamma", 1.0, 0.0..=1000.0),
         Parameter::switch("early-retransmit", true),
     ],
-    build: |[alpha, beta, gamma, early_retransmit]| {
+    build: |[alpha, beta, gamma, early_retransmit, ..]| {
         Box::new(Vegas {
             alpha,
             beta,

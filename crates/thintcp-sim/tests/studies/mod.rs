@@ -258,3 +258,12 @@ fn what_cannot_run_live_is_named() {
         assert!(study.trials().unwrap_err().problem().contains(words));
     }
 }
+
+#[test]
+fn cubic_as_linux_has_it_is_slower_under_random_loss() {
+    let text = "duration = '20s'\nflow = [{ transfer = 'endless' }]
+        path = { rtt = '80ms', forward.loss = '2%' }\nsweep.tcp.cc = ['cubic', 'cubic:linux=1']";
+    let runs = parse(text, &[]).unwrap().run().runs;
+    let ratio = runs[1].all.goodput_mbit.unwrap() / runs[0].all.goodput_mbit.unwrap();
+    assert!((0.7..0.92).contains(&ratio), "{ratio}");
+}

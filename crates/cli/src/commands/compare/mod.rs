@@ -20,7 +20,7 @@ use crate::error::{Error, Result, print};
 use crate::lab::trial::{self, Played, Sender};
 use crate::{lab, limits};
 
-const RATE_PER_CORE: u64 = 100_000_000;
+const RATE_PER_CORE: u64 = 50_000_000;
 /// At one time. Each link takes two threads, and each connection three descriptors.
 const MAX_LINKS: u32 = 64;
 const MAX_CONNECTIONS: u32 = 1000;
@@ -51,7 +51,7 @@ pub(super) struct Args {
     /// The kernel's stand-in for a controller that it lacks [default: leave that run out]
     #[arg(long, value_name = "NAME")]
     kernel_cc: Option<String>,
-    /// The sum of the rates of the links that run at one time [default: 100Mbit for each core]
+    /// The sum of the rates of the links that run at one time [default: 50Mbit for each core]
     #[arg(long, value_name = "RATE")]
     total_rate: Option<Rate>,
     #[command(flatten)]
@@ -76,7 +76,7 @@ pub(super) fn run(args: Args) -> Result {
     let longest = live_runs.iter().map(seconds).fold(0.0, f64::max);
     let packed: f64 = live_runs.iter().map(|run| weight(run) * seconds(run)).sum();
     let (count, time) = (live_runs.len(), (packed / longest).ceil() * longest);
-    eprintln!("Making {count} live runs, in about {time:.0} s.");
+    eprintln!("Making {count} live runs, in up to about {time:.0} s.");
 
     let mut comparison = Comparison::new(&study);
     let bar = progress_bar(count as u64);

@@ -76,6 +76,8 @@ fn check(scenario: &Scenario) -> Result<(), ValueError> {
     for group in &scenario.groups {
         let (problem, remedy) = if group.traffic.is_background() {
             ("sends UDP or requests", "use a transfer or messages")
+        } else if group.shadow.is_some() {
+            ("is in shadow mode", "remove the key shadow")
         } else if group.from != scenario.groups[0].from {
             ("runs against the first", "give all the same from and to")
         } else {

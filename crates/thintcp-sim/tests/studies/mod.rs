@@ -248,6 +248,7 @@ fn bbr_keeps_its_headroom_in_the_queue() {
 fn what_cannot_run_live_is_named() {
     for (added, words) in [
         ("[[link]]\nbetween = ['client', 'phone']", "one link"),
+        ("shadow = true", "shadow mode"),
         ("[[flow]]\nrate = '1Mbit'", "\"flow2\" sends UDP"),
         (
             "[[flow]]\ntransfer = '1kB'\nfrom = 'client'\nto = 'server'",

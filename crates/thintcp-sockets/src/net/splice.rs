@@ -3,28 +3,30 @@
 use std::cell::Cell;
 use std::future::poll_fn;
 use std::io;
-use std::ops::Range;
+use std::mem::take;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
+use bytes::{Buf, Bytes};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
 use super::TcpStream;
 
-/// Two offloaded packets' worth.
-const BUFFER_LEN: usize = 128 << 10;
+/// All that the driver takes from its device in one batch. Each further write would wake the
+/// other end's reader once more, which costs more than the copy.
+const BUFFER_LEN: usize = 320 << 10;
 
 thread_local! {
     /// The buffer that this thread's copies take turns with.
-    static SPARE: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+    static BUFFER: Cell<Option<Vec<u8>>> = const { Cell::new(None) };
 }
 
 impl TcpStream {
     /// Copies both ways between this stream and `other` until both have ended, and passes on
     /// each end. Returns how many bytes went to `other`, and how many came from it.
     ///
-    /// It is [`tokio::io::copy_bidirectional`] for a proxy with many connections: it moves
-    /// 128 KiB at a time, but holds a buffer only while the receiving side is full.
+    /// It is [`tokio::io::copy_bidirectional`] for a proxy with many connections: it moves up
+    /// to 320 KiB at a time, but keeps only the bytes that the receiving side has no room for.
     ///
     /// If `other` fails, this stream is reset once what was copied has been delivered, so that
     /// its peer cannot take half a download for the whole. To tell `other`'s peer of a failure
@@ -32,8 +34,8 @@ impl TcpStream {
     ///
     /// # Cancel safety
     ///
-    /// Once polled, dropping the future resets this stream in the same way.
-    pub async fn splice<S>(self, other: &mut S) -> io::Result<(u64, u64)>
+    /// Dropping the future resets this stream in the same way.
+    pub fn splice<S>(self, other: &mut S) -> impl Future<Output = io::Result<(u64, u64)>>
     where
         S: AsyncRead + AsyncWrite + Unpin + ?Sized,
     {
@@ -42,7 +44,7 @@ impl TcpStream {
             outward: Direction::default(),
             inward: Direction::default(),
         };
-        poll_fn(|cx| splice.poll(cx, other)).await
+        poll_fn(move |cx| splice.poll(cx, other))
     }
 }
 
@@ -81,9 +83,8 @@ impl Drop for Splice {
 
 #[derive(Default)]
 struct Direction {
-    /// Unallocated between polls, unless some of it is `unwritten`.
-    buffer: Vec<u8>,
-    unwritten: Range<usize>,
+    /// Bytes that were read, and that the writer had no room for.
+    held: Bytes,
     copied: u64,
     needs_flush: bool,
     phase: Phase,
@@ -105,15 +106,14 @@ impl Direction {
         to: &mut (impl AsyncWrite + Unpin + ?Sized),
     ) -> Poll<io::Result<u64>> {
         if self.phase == Phase::Copying {
-            if self.buffer.is_empty() {
-                self.buffer = Some(SPARE.take())
-                    .filter(|spare| !spare.is_empty())
-                    .unwrap_or_else(|| vec![0; BUFFER_LEN]);
-            }
-            let copied = self.poll_copy(cx, from, to);
-            if self.unwritten.is_empty() {
-                SPARE.set(std::mem::take(&mut self.buffer));
-            }
+            let mut held = take(&mut self.held);
+            let written = self.poll_write_all(cx, to, &mut held);
+            self.held = if held.is_empty() { Bytes::new() } else { held };
+            ready!(written)?;
+
+            let mut buffer = BUFFER.take().unwrap_or_else(|| vec![0; BUFFER_LEN]);
+            let copied = self.poll_copy(cx, from, to, &mut buffer);
+            BUFFER.set(Some(buffer));
             ready!(copied)?;
             self.phase = Phase::ShuttingDown;
         }
@@ -130,19 +130,10 @@ impl Direction {
         cx: &mut Context<'_>,
         from: &mut (impl AsyncRead + Unpin + ?Sized),
         to: &mut (impl AsyncWrite + Unpin + ?Sized),
+        buffer: &mut [u8],
     ) -> Poll<io::Result<()>> {
         loop {
-            while !self.unwritten.is_empty() {
-                let bytes = &self.buffer[self.unwritten.clone()];
-                let written = ready!(Pin::new(&mut *to).poll_write(cx, bytes))?;
-                if written == 0 {
-                    return Poll::Ready(Err(io::ErrorKind::WriteZero.into()));
-                }
-                self.unwritten.start += written;
-                self.copied += written as u64;
-                self.needs_flush = true;
-            }
-            let mut room = ReadBuf::new(&mut self.buffer);
+            let mut room = ReadBuf::new(buffer);
             if Pin::new(&mut *from).poll_read(cx, &mut room)?.is_pending() {
                 // A writer such as TLS holds bytes back, for which the reader may be waiting.
                 if self.needs_flush {
@@ -151,10 +142,32 @@ impl Direction {
                 }
                 return Poll::Pending;
             }
-            self.unwritten = 0..room.filled().len();
-            if self.unwritten.is_empty() {
+            let mut bytes = room.filled();
+            if bytes.is_empty() {
                 return Poll::Ready(Ok(()));
             }
+            if self.poll_write_all(cx, to, &mut bytes)?.is_pending() {
+                self.held = Bytes::copy_from_slice(bytes);
+                return Poll::Pending;
+            }
         }
+    }
+
+    fn poll_write_all(
+        &mut self,
+        cx: &mut Context<'_>,
+        to: &mut (impl AsyncWrite + Unpin + ?Sized),
+        bytes: &mut impl Buf,
+    ) -> Poll<io::Result<()>> {
+        while bytes.has_remaining() {
+            let written = ready!(Pin::new(&mut *to).poll_write(cx, bytes.chunk()))?;
+            if written == 0 {
+                return Poll::Ready(Err(io::ErrorKind::WriteZero.into()));
+            }
+            bytes.advance(written);
+            self.copied += written as u64;
+            self.needs_flush = true;
+        }
+        Poll::Ready(Ok(()))
     }
 }

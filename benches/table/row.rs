@@ -52,6 +52,19 @@ impl Row {
             Target::ExcessAtMost(most) => self.ours - self.peer.1 <= most,
         }
     }
+
+    /// The last cell: the target, and whether it was missed.
+    pub fn verdict(&self) -> String {
+        let target = match self.target {
+            Target::None => return " ".into(),
+            Target::RatioAtLeast(least) => format!("≥ {least}×"),
+            Target::RatioAtMost(most) => format!("≤ {most}×"),
+            Target::AtMost(most) => format!("≤ {most} {}", self.unit),
+            Target::ExcessAtMost(most) => format!("≤ +{most} {}", self.unit),
+        };
+        let missed = if self.is_met() { "" } else { ", **missed**" };
+        format!(" {target}{missed} ")
+    }
 }
 
 impl fmt::Display for Row {
@@ -61,26 +74,19 @@ impl fmt::Display for Row {
             unit,
             ours,
             peer: (peer, theirs),
-            target,
+            ..
         } = self;
         let ratio = three_digits(ours / theirs);
         let (ours, theirs) = (three_digits(*ours), three_digits(*theirs));
         write!(
             f,
-            "| {work} | {ours} {unit} | {peer}: {theirs} | {ratio}× | "
-        )?;
-        match target {
-            Target::None => return write!(f, "|"),
-            Target::RatioAtLeast(least) => write!(f, "≥ {least}×"),
-            Target::RatioAtMost(most) => write!(f, "≤ {most}×"),
-            Target::AtMost(most) => write!(f, "≤ {most} {unit}"),
-            Target::ExcessAtMost(most) => write!(f, "≤ +{most} {unit}"),
-        }?;
-        write!(f, "{} |", if self.is_met() { "" } else { ", **missed**" })
+            "| {work} | {ours} {unit} | {peer}: {theirs} | {ratio}× |{}|",
+            self.verdict()
+        )
     }
 }
 
-fn three_digits(value: f64) -> String {
+pub fn three_digits(value: f64) -> String {
     let decimals = (2.0 - value.abs().log10().floor()).clamp(0.0, 6.0) as usize;
     format!("{value:.decimals$}")
 }

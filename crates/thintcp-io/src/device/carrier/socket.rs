@@ -20,7 +20,8 @@ const MAX_BATCH_LEN: usize = 65_000;
 #[derive(Debug)]
 pub(super) struct Socket {
     pub(super) udp: UdpSocket,
-    state: UdpSocketState,
+    /// `None` where the system lacks an option that `quinn-udp` insists on, as wine does.
+    state: Option<UdpSocketState>,
     is_ipv6: bool,
 }
 
@@ -51,7 +52,8 @@ impl Socket {
     }
 
     fn new(udp: std::net::UdpSocket) -> io::Result<Self> {
-        let state = UdpSocketState::new((&udp).into())?;
+        let state = UdpSocketState::new((&udp).into()).ok();
+        udp.set_nonblocking(true)?;
         // Smaller buffers only cost a download some speed.
         let _ = SockRef::from(&udp).set_recv_buffer_size(BUFFER_LEN);
         let _ = SockRef::from(&udp).set_send_buffer_size(BUFFER_LEN);
@@ -63,12 +65,15 @@ impl Socket {
     }
 
     pub(super) fn receive<'a>(&self, buffer: &'a mut [u8]) -> io::Result<Batch<'a>> {
-        let mut meta = [RecvMeta::default()];
-        self.udp.try_io(|| {
+        let mut meta = RecvMeta::default();
+        if let Some(state) = &self.state {
             let buffers = &mut [IoSliceMut::new(buffer)];
-            self.state.recv((&self.udp).into(), buffers, &mut meta)
-        })?;
-        let [meta] = meta;
+            let meta = std::slice::from_mut(&mut meta);
+            (self.udp).try_io(|| state.recv((&self.udp).into(), buffers, meta))?;
+        } else {
+            (meta.len, meta.addr) = self.udp.recv_from(buffer)?;
+            meta.stride = meta.len;
+        }
         Ok(Batch {
             from: Path {
                 remote: canonical(meta.addr),
@@ -85,7 +90,11 @@ impl Wire for Socket {
         if self.is_ipv6 {
             destination.set_ip(as_v6(destination.ip()).into());
         }
-        let most = self.state.max_gso_segments().min(MAX_BATCH_LEN / stride);
+        let Some(state) = &self.state else {
+            let send = |datagram| self.udp.send_to(datagram, destination).map(drop);
+            return bytes.chunks(stride).try_for_each(send);
+        };
+        let most = state.max_gso_segments().min(MAX_BATCH_LEN / stride);
         bytes.chunks(most * stride).try_for_each(|contents| {
             let transmit = Transmit {
                 destination,
@@ -94,7 +103,7 @@ impl Wire for Socket {
                 segment_size: (contents.len() > stride).then_some(stride),
                 src_ip: path.local,
             };
-            self.state.try_send((&self.udp).into(), &transmit)
+            state.try_send((&self.udp).into(), &transmit)
         })
     }
 }

@@ -2,6 +2,7 @@
 //! build, print what they measure, and run one at a time: see `scripts/acceptance`.
 
 mod analysis;
+mod carrier;
 mod ceten;
 mod crowds;
 mod estimate;

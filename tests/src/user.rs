@@ -25,16 +25,21 @@ impl User {
 
     /// A shell's words that run `thintcp` or `thintcp-tun` as this user.
     pub fn words(&self, program: &str, flags: &str) -> String {
+        self.words_with("", program, flags)
+    }
+
+    fn words_with(&self, setting: &str, program: &str, flags: &str) -> String {
         let home = self.0.path().display();
         format!(
             "env THINTCP_RUN_DIR={home}/run setpriv --reuid=65534 --regid=65534 --clear-groups \
-             --no-new-privs --pdeathsig=KILL {home}/{program} {flags}"
+             --no-new-privs {setting} {home}/{program} {flags}"
         )
     }
 
     /// Starts one of those programs on `host`.
     pub fn spawn(&self, host: &Host, program: &str, flags: &str) -> Process {
-        host.spawn("env", &self.words(program, flags))
+        // Changing the user clears the signal that the host's command asked for.
+        host.spawn("env", &self.words_with("--pdeathsig=KILL", program, flags))
     }
 
     /// Starts `thintcp-tun`, and waits until it is ready.

@@ -6,6 +6,7 @@
 
 use core::ops::Range;
 
+use super::copies::FIRST_REPEATS;
 use super::stream::{Life, Stream};
 use crate::Instant;
 use crate::context::Context;
@@ -20,8 +21,6 @@ use crate::wire::tcp::Flags;
 const ONE_MESSAGE: Span = Span::from_millis(1);
 /// An ACK may take this much longer than the RTT and its variation suggest.
 const TOLERANCE: Span = Span::from_millis(2);
-/// The first two repeats have left by this age.
-const STALL: Span = Span::from_millis(35);
 
 /// An ACK, in stream positions.
 struct Ack<'a> {
@@ -131,7 +130,8 @@ impl Stream {
     /// shows nothing, the way back was down.
     fn has_stalled(&self, now: Instant) -> bool {
         let flight = &self.held.flight;
-        let is_overdue = |head: &Record| now.since(head.first_sent) > self.rtt.fine_rto() + STALL;
+        let is_overdue =
+            |head: &Record| now.since(head.first_sent) > self.rtt.fine_rto() + FIRST_REPEATS;
         !flight.sacked().is_empty()
             || self.recovery.is_some()
             || flight.head().is_some_and(is_overdue)
@@ -152,8 +152,11 @@ impl Stream {
             if record.fate != Fate::Sacked && (is_acked || ack.sacks.iter().any(is_sacked)) {
                 let filler = self.filler(cx.now, &record, ack);
                 was_held_up |= filler.is_some();
-                let is_timed =
-                    record.end() == highest && !was_held_up && record.retransmissions == 0;
+                // The first bytes that were seen may have been a resend, of bytes sent earlier.
+                let is_timed = record.end() == highest
+                    && record.start > 0
+                    && !was_held_up
+                    && record.retransmissions == 0;
                 self.on_delivered(cx, &record, filler, is_timed);
             }
             if is_acked && ends_message {

@@ -8,12 +8,15 @@ use core::ops::Range;
 use super::Route;
 use super::stream::Stream;
 use crate::context::Context;
+use crate::time::Span;
 
 /// Each copy draws a duplicate ACK. Without SACK the host cannot tell these from signs of loss,
 /// and would retransmit and cut its window at the third ([RFC 5681 §3.2]).
 ///
 /// [RFC 5681 §3.2]: https://www.rfc-editor.org/rfc/rfc5681#section-3.2
 const COPIES_WITHOUT_SACK: u8 = 2;
+/// The first two repeats have usually left by this age.
+pub(super) const FIRST_REPEATS: Span = Span::from_millis(35);
 
 type Send<'a> = &'a mut dyn FnMut(&Route, &[u8]);
 
@@ -57,13 +60,18 @@ impl Stream {
     fn send_records(
         &mut self,
         cx: &mut Context,
-        indices: Range<usize>,
+        mut indices: Range<usize>,
         buffer: &mut [u8],
         send: Send,
     ) {
         let records = self.held.flight.records();
-        let range = records[indices.start].start..records[indices.end - 1].end();
         let (mss, mut wire) = (self.sizes.safe_mss(), 0);
+        if !self.peer.sack {
+            let packets = COPIES_WITHOUT_SACK - self.copies_since_write;
+            let limit = records[indices.start].start + u64::from(packets) * mss;
+            indices.end = (self.held.flight.index_of(limit)).clamp(indices.start + 1, indices.end);
+        }
+        let range = records[indices.start].start..records[indices.end - 1].end();
         for start in range.clone().step_by(mss as usize) {
             let payload = self.held.bytes.get(start..range.end.min(start + mss));
             let len = (self.template).emit(&self.flow, self.origin + start, payload, buffer);

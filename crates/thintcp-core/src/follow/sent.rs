@@ -3,6 +3,7 @@
 use core::ops::Range;
 
 use super::Outgoing;
+use super::copies::FIRST_REPEATS;
 use super::stream::{Life, Recovery, Role, Stream};
 use crate::Redundancy;
 use crate::context::Context;
@@ -161,9 +162,15 @@ impl Stream {
     /// Whether another follower sent `record` again. The host would have waited for a SACK or
     /// for a round trip, and would have read its clock anew.
     fn is_rival_copy(&self, cx: &Context, seen: &Captured, record: &Record) -> bool {
-        let is_early = record.start >= self.held.flight.forward_ack()
-            && cx.now.since(record.first_sent) < self.rtt.min().unwrap_or(SHORTEST_RTO);
         let stamps = seen.template.timestamps.zip(self.template.timestamps);
+        let soonest = match (self.rtt.min(), stamps) {
+            (None, _) => SHORTEST_RTO,
+            (Some(rtt), Some(_)) => rtt,
+            // Only the age can tell. A tail probe waits two round trips (RFC 8985 §7.2).
+            (Some(rtt), None) => (rtt * 2).max(FIRST_REPEATS),
+        };
+        let is_early = record.start >= self.held.flight.forward_ack()
+            && cx.now.since(record.first_sent) < soonest;
         let is_stale = stamps.is_some_and(|(new, old)| new.value.since(old.value) <= 0)
             && cx.now.since(self.last_sent) > TICK;
         is_early || is_stale

@@ -37,7 +37,7 @@ pub(super) enum Role {
     Protected,
     /// Its watch leaves it without copies.
     Unprotected,
-    /// Its headers have shown something that a copy could get wrong. That is for good.
+    /// Its headers have shown something that a copy could get wrong.
     Foreign,
 }
 

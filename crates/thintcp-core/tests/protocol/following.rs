@@ -190,6 +190,14 @@ fn without_sack_copies_never_draw_three_duplicate_acks() {
         4
     );
 
+    let mut tap = Tap::new(thintcp_core::Redundancy::Rdb);
+    let trailer = |nth: i64| {
+        tap.sends(write(1 + 200 * nth..201 + 200 * nth))
+            .copies_in(ms(20))
+            .len()
+    };
+    assert_eq!((0..8).map(trailer).max(), Some(2));
+
     let plain = config(|config| config.recovery = Recovery::NewReno);
     let mut pair = Pair::connected(plain, Faults::delay(ms(65)));
     pair.server.followers = vec![follower(config(|c| c.redundancy = Fixed(5)), 0.0, 1)];
@@ -385,4 +393,28 @@ fn a_connection_is_let_go_when_its_fin_is_acknowledged() {
     assert_eq!(tap.receives(ack(202)).follower.stats().connections, 0);
     assert_eq!(closed.try_recv().unwrap().counters.bytes_acked, 200);
     assert_eq!(figures(&tap.follower).followed, 1);
+}
+
+#[test]
+fn a_resend_that_is_seen_first_does_not_shorten_the_round_trip() {
+    let mut tap = Tap::new(Adaptive);
+    for (position, rtt) in [(1, 100), (101, 130)] {
+        tap.sends(write(position..position + 100))
+            .copies_in(ms(rtt));
+        tap.receives(ack(position + 100));
+    }
+    assert_eq!(
+        tap.follower.connections().next().unwrap().srtt,
+        Some(ms(130))
+    );
+}
+
+#[test]
+fn another_followers_copy_is_known_by_its_age_without_timestamps() {
+    let mut tap = known(Fixed(3));
+    tap.sends(write(101..201)).copies_in(ms(4));
+    tap.receives(ack(201))
+        .sends(write(201..301))
+        .copies_in(ms(9));
+    assert_eq!(tap.sends(write(201..301)).copies_in(TICK), []);
 }

@@ -12,6 +12,8 @@ mod trial;
 mod wander;
 mod wide;
 
+use alloc::boxed::Box;
+
 pub(super) use allowance::Allowance;
 pub(super) use trial::Trial;
 pub(super) use wander::{Delay, Wander};
@@ -90,8 +92,9 @@ enum Guilt {
 enum Stage {
     #[default]
     Open,
-    /// With the ramp to go back to, if the trial interrupted one.
-    Trial(Trial, Option<Ramp>),
+    /// With the ramp to go back to, if the trial interrupted one. Boxed, since every address has a
+    /// guard, and few a trial.
+    Trial(Box<Trial>, Option<Ramp>),
     Limited(Ramp),
 }
 
@@ -211,7 +214,7 @@ impl Guard {
         match &mut self.stage {
             Stage::Open => {
                 if let Some(alarm) = self.symptoms.judge(period, false) {
-                    self.stage = Stage::Trial(Trial::new(now, alarm), None);
+                    self.stage = Stage::Trial(Box::new(Trial::new(now, alarm)), None);
                 }
             }
             Stage::Limited(ramp) => {
@@ -220,7 +223,7 @@ impl Guard {
                     if alarm.evidence.loss() > 2.0 * PLAUSIBLE_LOSS {
                         self.guilt = Guilt::Proven;
                     }
-                    self.stage = Stage::Trial(Trial::new(now, alarm), Some(*ramp));
+                    self.stage = Stage::Trial(Box::new(Trial::new(now, alarm)), Some(*ramp));
                 } else if !self.symptoms.are_present()
                     && ramp.climb(self.symptoms.own_loss(), elapsed)
                 {

@@ -20,6 +20,11 @@ impl LossyLink {
         Self(process)
     }
 
+    /// The id of its process.
+    pub fn id(&self) -> u32 {
+        self.0.id()
+    }
+
     /// Takes the link down, and returns its counts of packets for each direction.
     pub fn stop(mut self) -> serde_json::Value {
         self.0.signal("SIGTERM");

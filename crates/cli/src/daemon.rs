@@ -6,13 +6,15 @@ use thintcp_daemon::{Listener, Settings, Sources};
 
 use crate::error::{Error, Result, print};
 
-/// Relay players to an unmodified server through thintcp, a TCP that hides packet loss
+/// Hide packet loss from the players of an unmodified server, from beside it or as a relay
 ///
-/// SIGHUP reloads the config file. SIGTERM or Ctrl-C stops taking players and waits
-/// for the others to leave; a second signal resets them.
+/// SIGHUP reloads the config file. SIGTERM or Ctrl-C ends shadow mode at once. A relay stops
+/// taking players and waits for the others to leave; a second signal resets them.
 #[derive(Debug, Clone, clap::Parser)]
 #[command(name = "thintcp-tun", version, args_override_self = true)]
-#[command(after_help = "Example:\n  thintcp-tun --steer --transparent --backend 127.0.0.1:7000")]
+#[command(
+    after_help = "Examples:\n  thintcp-tun --shadow eth0 --ports 7000,7100-7199\n  thintcp-tun --steer --transparent --backend 127.0.0.1:7000"
+)]
 pub(crate) struct Args {
     #[command(flatten)]
     listener: Listener,

@@ -21,7 +21,7 @@ pub(crate) fn address(listen: Listen, survey: &Survey) -> SocketAddr {
         true => Ipv6Addr::UNSPECIFIED.into(),
         false => Ipv4Addr::UNSPECIFIED.into(),
     };
-    SocketAddr::new(listen.ip.unwrap_or(any), listen.port)
+    SocketAddr::new(listen.ip.unwrap_or(any), listen.ports.first)
 }
 
 pub(crate) fn open(address: SocketAddr, plan: &Plan) -> Result<Carrier> {

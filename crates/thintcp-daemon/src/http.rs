@@ -41,13 +41,14 @@ fn answer(mut stream: TcpStream, daemon: &Running) -> io::Result<()> {
         "/metrics" => {
             metrics::render(daemon).map_or_else(|e| unavailable(&e), |text| ("200 OK", text))
         }
-        "/health" | "/healthz" => match daemon.relay.ping(Duration::from_secs(1)) {
-            _ if daemon.is_draining() => unavailable(&"draining"),
-            Err(error) => unavailable(&error),
-            Ok(()) => match daemon.verdict().complaint() {
-                Some(complaint) => unavailable(&complaint),
-                None => ("200 OK", "ok\n".to_owned()),
-            },
+        "/health" | "/healthz" => match daemon.complaint() {
+            Some(complaint) => unavailable(&complaint),
+            None => (
+                "200 OK",
+                "ok
+"
+                .to_owned(),
+            ),
         },
         _ => ("404 Not Found", "try /metrics or /health\n".to_owned()),
     };

@@ -7,12 +7,14 @@ use serde_json::json;
 use thintcp_core::DropReason;
 use thintcp_relay::{CloseReason, Connection, Event, Stats};
 
+use crate::figures::Listeners;
 use crate::log::Log;
 use crate::status::millis;
 
 #[derive(Debug)]
 pub(crate) struct Journal {
     log: Log,
+    pub(crate) listeners: Listeners,
     closed: Mutex<BTreeMap<&'static str, u64>>,
 }
 
@@ -20,7 +22,11 @@ impl Journal {
     pub(crate) fn new(log: Log) -> Self {
         let reasons = CloseReason::ALL.iter().map(|reason| (reason.name(), 0));
         let closed = Mutex::new(reasons.collect());
-        Self { log, closed }
+        Self {
+            log,
+            listeners: Listeners::default(),
+            closed,
+        }
     }
 
     /// How many connections have closed, for each reason.
@@ -95,6 +101,7 @@ impl Journal {
         let mut closed = self.closed.lock().unwrap_or_else(PoisonError::into_inner);
         *closed.entry(reason.name()).or_default() += 1;
         drop(closed);
+        self.listeners.on_closed(connection);
         // Refusals come in floods, and have their own lines at a bounded rate.
         if matches!(
             reason,

@@ -1,4 +1,4 @@
-//! The `thintcp-tun` daemon: the relay, and all that an operator needs around it.
+//! The `thintcp-tun` daemon: the shadow and the relay, and all that an operator needs around them.
 //!
 //! This crate only joins thintcp's own crates, and any release may change it. The stable
 //! interface is the program's flags, config file, log and metrics.
@@ -12,6 +12,7 @@ mod capture;
 mod carrier;
 mod check;
 mod config;
+mod figures;
 mod firewall;
 mod host;
 mod http;
@@ -21,8 +22,10 @@ mod log;
 mod metrics;
 mod plan;
 mod run_dir;
+mod running;
 mod self_test;
 mod serve;
+mod shadow;
 mod site;
 pub mod status;
 pub mod subnet;
@@ -30,12 +33,6 @@ mod supervisor;
 #[cfg(test)]
 mod tests;
 
-use std::net::SocketAddr;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
-
-use thintcp_relay::Relay;
 pub use thintcp_settings::error;
 
 pub use self::check::Report;
@@ -43,11 +40,10 @@ use self::config::Config;
 pub use self::config::{Listener, Settings, Sources};
 use self::error::Result;
 use self::host::Survey;
-use self::journal::Journal;
 use self::log::Log;
 use self::plan::Plan;
 use self::run_dir::RunDir;
-use self::self_test::Verdict;
+use self::running::Running;
 use self::site::Site;
 
 /// Runs the daemon until a signal stops it.
@@ -72,39 +68,4 @@ pub fn check(sources: &Sources) -> Result<Report> {
 /// nothing, if a running daemon relies on them.
 pub fn clean_up() -> Result<bool> {
     host::clean_up(&RunDir::create()?)
-}
-
-/// What the supervisor shares with the status socket and the metrics port.
-struct Running {
-    relay: Relay,
-    site: Site,
-    journal: Arc<Journal>,
-    started: Instant,
-    draining: AtomicBool,
-    metrics: Mutex<Option<http::Port>>,
-    verdict: Mutex<Verdict>,
-}
-
-impl Running {
-    fn is_draining(&self) -> bool {
-        self.draining.load(Ordering::Relaxed)
-    }
-
-    fn metrics(&self) -> MutexGuard<'_, Option<http::Port>> {
-        self.metrics.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn verdict(&self) -> MutexGuard<'_, Verdict> {
-        self.verdict.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn stepped_aside(&self) -> Vec<SocketAddr> {
-        self.verdict().stepped_aside()
-    }
-
-    fn yield_metrics(&self) {
-        if self.is_draining() {
-            *self.metrics() = None;
-        }
-    }
 }

@@ -4,13 +4,15 @@ use std::fmt::Display;
 use std::fs;
 
 use thintcp_core::DropReason;
-use thintcp_relay::{self as relay, Connection, Stats};
+use thintcp_relay::{self as relay, Stats};
 
 use crate::Running;
+use crate::figures::{Messages, PortFigures};
 use crate::site::Medium;
 
 pub(crate) fn render(daemon: &Running) -> Result<String, relay::Error> {
-    let stats = daemon.relay.stats()?;
+    let (parts, census) = (daemon.stats()?, daemon.census()?);
+    let stats = parts.total();
     let tcp = &stats.tcp;
     let mut page = Page::default();
     for (name, help, value) in plain(daemon, &stats) {
@@ -34,7 +36,11 @@ pub(crate) fn render(daemon: &Running) -> Result<String, relay::Error> {
     let inward = (daemon.site.medium == Medium::Tun)
         .then(|| queue_drops(&daemon.site.device))
         .flatten();
+    let missed = daemon.shadow.as_ref().map(|_| parts.shadow.capture_drops);
     let device = inward
+        .into_iter()
+        .chain(missed)
+        .reduce(|a, b| a + b)
         .map(|drops| ("in", drops))
         .into_iter()
         .chain([("out", stats.device_send_drops)]);
@@ -44,20 +50,91 @@ pub(crate) fn render(daemon: &Running) -> Result<String, relay::Error> {
     )
     .by("direction", device);
 
-    let connections = daemon.relay.connections()?;
-    let rtts = spread(&connections, |c| Some(c.info.srtt?.as_secs_f64()));
+    let relayed = (census.relayed.iter()).map(|c| (c.info.srtt, c.info.loss.recent));
+    let paths = relayed.chain(census.followed.iter().map(|c| (c.srtt, c.loss)));
+    let rtts = spread(
+        paths
+            .clone()
+            .filter_map(|(rtt, _)| Some(rtt?.as_secs_f64())),
+    );
     page.metric(
         "rtt_seconds",
         "Smoothed round-trip time, across connections",
     )
     .by("stat", rtts);
-    let losses = spread(&connections, |c| Some(c.info.loss.recent));
+    let losses = spread(paths.map(|(_, loss)| loss));
     page.metric(
         "loss_ratio",
         "Recent share of packets lost, across connections",
     )
     .by("stat", losses);
+
+    add_ports(&mut page, &census.ports);
+    if daemon.shadow.is_some() {
+        add_lateness(&mut page, &census.ports);
+        let interfaces = parts.shadow.interfaces.iter();
+        page.metric(
+            "interface_present",
+            "1 while an interface to watch is there",
+        )
+        .by(
+            "interface",
+            interfaces.map(|(name, is_there)| (name.as_str(), u8::from(*is_there))),
+        );
+    }
     Ok(page.text)
+}
+
+/// A metric's name and description, and how to read it from a `T`.
+type Column<T> = (&'static str, &'static str, fn(&T) -> u64);
+
+fn add_ports(page: &mut Page, all: &[PortFigures]) {
+    #[rustfmt::skip]
+    let columns: [Column<PortFigures>; 5] = [
+        ("listener_connections", "Connections on these ports", |f| f.connections),
+        ("listener_sent_bytes_total", "Bytes of new data sent from these ports", |f| f.bytes_sent),
+        ("listener_redundant_bytes_total", "Bytes sent from them as copies", |f| f.redundant_bytes),
+        ("listener_losses_repaired_total", "Their losses that a copy repaired", |f| f.losses_repaired),
+        ("listener_retransmissions_total", "Their packets sent again after a loss", |f| f.retransmissions),
+    ];
+    for (name, help, value) in columns {
+        page.metric(name, help);
+        for figures in all {
+            let PortFigures { ports, mode, .. } = figures;
+            page.sample(
+                &format!("{{ports=\"{ports}\",mode=\"{mode}\"}}"),
+                value(figures),
+            );
+        }
+    }
+}
+
+fn add_lateness(page: &mut Page, all: &[PortFigures]) {
+    #[rustfmt::skip]
+    let columns: [Column<Messages>; 3] = [
+        ("messages_total", "Messages that watched ports have delivered", |m| m.messages),
+        ("late_messages_total", "Messages that a loss held up beyond the goal", |m| m.late),
+        ("would_have_saved_total", "Late messages that copies would have saved", |m| m.would_have_saved),
+    ];
+    for (name, help, value) in columns {
+        page.metric(name, help);
+        for PortFigures {
+            ports,
+            protected,
+            unprotected,
+            ..
+        } in all
+        {
+            for (group, messages) in [("protected", protected), ("unprotected", unprotected)] {
+                if let Some(messages) = messages {
+                    page.sample(
+                        &format!("{{ports=\"{ports}\",group=\"{group}\"}}"),
+                        value(messages),
+                    );
+                }
+            }
+        }
+    }
 }
 
 /// The name, description and value of each metric that has no labels.
@@ -65,7 +142,7 @@ pub(crate) fn render(daemon: &Running) -> Result<String, relay::Error> {
 fn plain(daemon: &Running, stats: &Stats) -> Vec<(&'static str, &'static str, u64)> {
     let (tcp, sum) = (&stats.tcp, &stats.tcp.totals);
     vec![
-        ("connections", "Connections being relayed", stats.relayed as u64),
+        ("connections", "Connections being relayed or followed", stats.relayed as u64),
         ("buffer_bytes", "Memory that holds the connections' data", tcp.buffer_memory as u64),
         ("draining", "1 once the daemon takes no more players", daemon.is_draining().into()),
         ("stepped_aside", "Listeners not steered to, since the self-test fails", daemon.stepped_aside().len() as u64),
@@ -98,11 +175,8 @@ fn plain(daemon: &Running, stats: &Stats) -> Vec<(&'static str, &'static str, u6
 }
 
 /// The median, the 90th percentile and the largest; not numbers without connections.
-fn spread(
-    connections: &[Connection],
-    figure: fn(&Connection) -> Option<f64>,
-) -> [(&'static str, f64); 3] {
-    let mut values: Vec<f64> = connections.iter().filter_map(figure).collect();
+fn spread(values: impl Iterator<Item = f64>) -> [(&'static str, f64); 3] {
+    let mut values: Vec<f64> = values.collect();
     values.sort_by(f64::total_cmp);
     [("median", 50), ("p90", 90), ("max", 100)].map(|(name, percent)| {
         let rank = (values.len() * percent).div_ceil(100);
@@ -129,7 +203,7 @@ fn queue_drops(device: &str) -> Option<u64> {
         .ok()
 }
 
-/// Names and labels are all constants, so nothing needs escaping.
+/// Labels are constants, ports, or names that the config has checked, so none needs escaping.
 #[derive(Default)]
 struct Page {
     text: String,
@@ -152,7 +226,7 @@ impl Page {
         self.text += &format!("thintcp_{}{labels} {value}\n", self.name);
     }
 
-    fn by(&mut self, label: &str, samples: impl IntoIterator<Item = (&'static str, impl Display)>) {
+    fn by<'a>(&mut self, label: &str, samples: impl IntoIterator<Item = (&'a str, impl Display)>) {
         for (key, value) in samples {
             self.sample(&format!("{{{label}=\"{key}\"}}"), value);
         }

@@ -6,14 +6,16 @@ use std::time::Duration;
 
 use ipnet::IpNet;
 use thintcp_core::{EndpointConfig, Keepalive};
-use thintcp_relay::{Direction, Route};
+use thintcp_relay::{Direction, Route, shadow};
 
-use crate::config::{Config, Limits, Listen, Listener, Settings};
+use crate::config::{Config, Limits, Listen, Listener, Ports, Settings};
 use crate::error::{Context, Error, Result};
 use crate::host::{Family, SOCKET_MARK, Survey, conntrack};
 use crate::site::{self, Medium, Site};
 
 const MAX_CONNECTIONS: u32 = 16_384;
+/// Each port of a range is a listener of its own, with its own rule for steering.
+const MAX_RANGE: usize = 1024;
 const DEAD_PEER_TIMEOUT: Duration = Duration::from_secs(120);
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 /// With fewer probes, a live peer on a lossy path could miss them all, and be dropped.
@@ -22,6 +24,11 @@ const KEEPALIVE_PROBES: u32 = 10;
 #[derive(Debug, Clone)]
 pub(crate) struct Plan {
     pub(crate) routes: Vec<Route>,
+    /// The ports of those routes, as the operator grouped them.
+    pub(crate) listeners: Vec<Ports>,
+    /// Which of those a route belongs to, by its direction and address.
+    ranges: BTreeMap<(u8, SocketAddr), Ports>,
+    pub(crate) shadow: Option<shadow::Settings>,
     pub(crate) endpoint: EndpointConfig,
     pub(crate) steering: Option<Steering>,
     pub(crate) drain_timeout: Duration,
@@ -43,9 +50,13 @@ pub(crate) struct Steering {
 impl Plan {
     pub(crate) fn new(config: &Config, site: &Site, survey: &Survey) -> Result<Self> {
         let settings = &config.settings;
+        let endpoint = endpoint(&settings.limits, site)?;
         let mut plan = Self {
             routes: Vec::new(),
-            endpoint: endpoint(&settings.limits, site)?,
+            listeners: Vec::new(),
+            ranges: BTreeMap::new(),
+            shadow: crate::shadow::plan(config, &endpoint)?,
+            endpoint,
             steering: steering(settings),
             inherited_cc: None,
             drain_timeout: settings
@@ -73,19 +84,21 @@ impl Plan {
         let mut spares = Vec::new();
         for placed in &config.listeners {
             let added = plan.add(&placed.listener, &settings.limits, site, survey);
-            spares.push(added.map_err(|error| placed.blame(error))?);
+            spares.extend(added.map_err(|error| placed.blame(error))?);
         }
         // A steered port is served in both families, even if only one address is named.
         if plan.steering.is_some() {
-            for template in spares
+            for (template, ports) in spares
                 .iter()
-                .filter(|route| route.direction == Direction::Inbound)
+                .filter(|(route, _)| route.direction == Direction::Inbound)
             {
+                let first = plan.routes.len();
                 for spare in at_addresses(template, &site.addresses) {
                     if plan.rival(&spare).is_none() {
                         plan.routes.push(spare);
                     }
                 }
+                plan.group(first, *ports);
             }
         }
         Ok(plan)
@@ -95,6 +108,31 @@ impl Plan {
         self.routes
             .iter()
             .filter(move |route| route.direction == direction)
+    }
+
+    /// The range of ports that `route` is one of.
+    pub(crate) fn range_of(&self, route: &Route) -> Ports {
+        let known = self.ranges.get(&(route.direction as u8, route.listen));
+        known.copied().unwrap_or(Ports::one(route.listen.port()))
+    }
+
+    /// Notes the range of the routes from index `first` on.
+    fn group(&mut self, first: usize, ports: Ports) {
+        let key = |route: &Route| ((route.direction as u8, route.listen), ports);
+        self.ranges.extend(self.routes[first..].iter().map(key));
+    }
+
+    /// The first route of each range, which stands for the others in reports and tests.
+    pub(crate) fn leading_routes(&self) -> impl Iterator<Item = &Route> {
+        (self.routes.iter()).filter(|route| self.range_of(route).first == route.listen.port())
+    }
+
+    /// The routes of the range that `leader` stands for.
+    pub(crate) fn led_by<'a>(&'a self, leader: &'a Route) -> impl Iterator<Item = &'a Route> {
+        let ports = self.range_of(leader).range();
+        self.routes(leader.direction).filter(move |route| {
+            route.listen.ip() == leader.listen.ip() && ports.contains(&route.listen.port())
+        })
     }
 
     pub(crate) fn steered(&self) -> impl Iterator<Item = &Route> {
@@ -130,15 +168,15 @@ impl Plan {
         self.needs_nft() || self.routes.iter().any(|route| route.transparent)
     }
 
-    /// Adds a listener's routes, and returns one of them with all its backends.
+    /// Adds a listener's routes, and returns one for each port with all its backends, and its range.
     fn add(
         &mut self,
         listener: &Listener,
         limits: &Limits,
         site: &Site,
         survey: &Survey,
-    ) -> Result<Route> {
-        let mut template = template(listener, limits, survey)?;
+    ) -> Result<Vec<(Route, Ports)>> {
+        let (mut template, backend) = template(listener, limits, survey)?;
         if listener.tcp.cc.is_none() {
             self.inherited_cc.clone_from(&survey.congestion);
         }
@@ -146,51 +184,73 @@ impl Plan {
             template.original_destination = Some(conntrack::original_destination);
         }
         check_backends(&template, site)?;
-        let port = template.backends[0].port();
-        let default = [Listen { ip: None, port }];
+        let default = [Listen {
+            ip: None,
+            ports: backend,
+        }];
+        let mut templates = Vec::new();
         for listen in if listener.listen.is_empty() {
             &default
         } else {
             &listener.listen[..]
         } {
-            template.listen.set_port(listen.port);
-            if let Some(steering) = &mut self.steering
-                && !listener.steer_address.is_empty()
-            {
-                let named = listener.steer_address.iter().map(IpAddr::to_canonical);
-                steering
-                    .addresses
-                    .entry(listen.port)
-                    .or_default()
-                    .extend(named);
+            check_range(listen.ports, backend)?;
+            self.listeners.push(listen.ports);
+            let first = self.routes.len();
+            for (port, behind) in listen.ports.range().zip(backend.range().cycle()) {
+                template.listen.set_port(port);
+                template
+                    .backends
+                    .iter_mut()
+                    .for_each(|to| to.set_port(behind));
+                self.add_port(listener, listen.ip, &template, site, survey)?;
+                templates.push((template.clone(), listen.ports));
             }
-            if let Some(carrier) = site.carrier.filter(|_| !listener.is_client()) {
-                self.carry(&template, carrier.ip())?;
-            }
-            let addresses = match listen.ip {
-                _ if site.medium == Medium::None => continue,
-                ip if listener.is_client() => vec![ip.unwrap_or(Ipv4Addr::LOCALHOST.into())],
-                Some(ip) if !ip.is_unspecified() => {
-                    vec![check_listen(ip, listen.port, site, survey)?]
-                }
-                _ => site.addresses.clone(),
-            };
-            let routes = at_addresses(&template, &addresses);
-            if routes.is_empty() {
-                return Err(no_address(listen.port, &addresses));
-            }
-            for route in routes {
-                if let Some(rival) = self.rival(&route) {
-                    return Err(
-                        Error::new(format!("port {} has two listeners", listen.port))
-                            .cause(format!("{} is listened on already", rival.listen))
-                            .fix("give each listener a port of its own, or a daemon of its own"),
-                    );
-                }
-                self.routes.push(route);
-            }
+            self.group(first, listen.ports);
         }
-        Ok(template)
+        Ok(templates)
+    }
+
+    /// Adds the routes for the port of `template`, on `ip` or on the default addresses.
+    fn add_port(
+        &mut self,
+        listener: &Listener,
+        ip: Option<IpAddr>,
+        template: &Route,
+        site: &Site,
+        survey: &Survey,
+    ) -> Result {
+        let port = template.listen.port();
+        if let Some(steering) = &mut self.steering
+            && !listener.steer_address.is_empty()
+        {
+            let named = listener.steer_address.iter().map(IpAddr::to_canonical);
+            steering.addresses.entry(port).or_default().extend(named);
+        }
+        if let Some(carrier) = site.carrier.filter(|_| !listener.is_client()) {
+            self.carry(template, carrier.ip())?;
+        }
+        let addresses = match ip {
+            _ if site.medium == Medium::None => return Ok(()),
+            ip if listener.is_client() => vec![ip.unwrap_or(Ipv4Addr::LOCALHOST.into())],
+            Some(ip) if !ip.is_unspecified() => {
+                vec![check_listen(ip, port, site, survey)?]
+            }
+            _ => site.addresses.clone(),
+        };
+        let routes = at_addresses(template, &addresses);
+        if routes.is_empty() {
+            return Err(no_address(port, &addresses));
+        }
+        for route in routes {
+            if let Some(rival) = self.rival(&route) {
+                return Err(Error::new(format!("port {port} has two listeners"))
+                    .cause(format!("{} is listened on already", rival.listen))
+                    .fix("give each listener a port of its own, or a daemon of its own"));
+            }
+            self.routes.push(route);
+        }
+        Ok(())
     }
 
     /// Serves the port of `template` on the carrier too.
@@ -253,12 +313,29 @@ fn endpoint(limits: &Limits, site: &Site) -> Result<EndpointConfig> {
     Ok(config)
 }
 
-/// A listener's route, but for the address on which it listens.
-fn template(listener: &Listener, limits: &Limits, survey: &Survey) -> Result<Route> {
+fn check_range(listen: Ports, backend: Ports) -> Result {
+    if listen.count() > MAX_RANGE {
+        return Err(Error::new(format!(
+            "the range {listen} has more than {MAX_RANGE} ports"
+        ))
+        .fix("split it among listeners, or use --shadow, which takes any range"));
+    }
+    if ![1, listen.count()].contains(&backend.count()) {
+        return Err(Error::new(format!(
+            "cannot pair the ports {listen} with the backend's {backend}"
+        ))
+        .fix("give both as many ports, or the backend only one"));
+    }
+    Ok(())
+}
+
+/// A listener's route but for the address on which it listens, and its backend's ports.
+fn template(listener: &Listener, limits: &Limits, survey: &Survey) -> Result<(Route, Ports)> {
     let backend = listener.backend.as_ref().ok_or_else(|| {
         Error::new("there is no backend to relay to").fix(
             "name the game server with --backend 127.0.0.1:7000,\n\
-             or with backend = \"127.0.0.1:7000\" under [[listener]] in a --config file",
+             or with backend = \"127.0.0.1:7000\" under [[listener]] in a --config file;\n\
+             to protect it without a relay, use only --shadow eth0 --ports 7000",
         )
     })?;
     let route = if listener.is_client() {
@@ -266,7 +343,10 @@ fn template(listener: &Listener, limits: &Limits, survey: &Survey) -> Result<Rou
     } else {
         Route::inbound
     };
-    let mut route = route((Ipv4Addr::UNSPECIFIED, 0).into(), backend.destinations()?);
+    let mut route = route(
+        (Ipv4Addr::UNSPECIFIED, 0).into(),
+        backend.first.destinations()?,
+    );
     route.transparent = listener.transparent.unwrap_or_default().0;
     route.proxy_protocol = listener.proxy_protocol.and_then(|proxy| proxy.0);
     route.connect_timeout = limits
@@ -295,7 +375,7 @@ fn template(listener: &Listener, limits: &Limits, survey: &Survey) -> Result<Rou
         .tcp
         .apply(&mut route.tcp)
         .context("the TCP settings are wrong")?;
-    Ok(route)
+    Ok((route, backend.ports))
 }
 
 /// Notices a peer that is `dead`, and probes an idle one before address translation forgets it.

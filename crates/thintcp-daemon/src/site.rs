@@ -26,7 +26,7 @@ const MIN_IPV6_MTU: u32 = 1280;
 pub(crate) enum Medium {
     Tun,
     Raw,
-    /// Nothing: there is only the carrier.
+    /// Nothing: there is only a carrier or a shadow.
     None,
 }
 
@@ -68,6 +68,10 @@ impl Site {
             stand_ins: Vec::new(),
             mtu: None,
         };
+        if config.listeners.is_empty() {
+            check_shadow_alone(settings)?;
+            return Ok(without_tun("shadow", Medium::None, Vec::new()));
+        }
         if let Some(raw) = &settings.raw {
             return Ok(without_tun(&raw.0, Medium::Raw, named));
         }
@@ -152,6 +156,25 @@ pub(crate) fn needs_tun(config: &Config) -> bool {
         || listeners.any(|one| one.is_client() || one.listen.iter().any(has_own_address))
 }
 
+fn check_shadow_alone(settings: &Settings) -> Result {
+    let for_relay = [
+        ("--mtu", settings.mtu.is_some()),
+        (
+            "--threads",
+            settings.threads.is_some_and(|count| count.0 > 1),
+        ),
+        ("--pcap", settings.pcap.is_some()),
+    ];
+    match for_relay.iter().find(|(_, is_set)| *is_set) {
+        Some((flag, _)) => Err(Error::new(format!("{flag} cannot go with --shadow alone"))
+            .cause(
+                "it applies to the relay; shadow mode has one thread, and tcpdump shows its copies",
+            )
+            .fix("leave it out")),
+        None => Ok(()),
+    }
+}
+
 fn check_carrier_alone(settings: &Settings) -> Result {
     let for_tun = [
         ("--mtu", settings.mtu.is_some()),
@@ -169,6 +192,12 @@ fn check_carrier_alone(settings: &Settings) -> Result {
 }
 
 fn check_device(settings: &Settings) -> Result {
+    if let Some(at) = settings.carrier.filter(|at| at.ports.count() > 1) {
+        return Err(
+            Error::new(format!("--carrier cannot take the range {}", at.ports))
+                .fix("give it one UDP port, which serves all the listeners"),
+        );
+    }
     let threads = settings.threads.map_or(1, |count| count.0);
     if !(1..=MAX_THREADS).contains(&threads) {
         let error = Error::new(format!("threads cannot be {threads}"));
@@ -248,7 +277,7 @@ fn networks(
         // A backend whose name does not resolve is reported later, with its line in the file.
         let listeners = config.listeners.iter();
         let backends =
-            listeners.filter_map(|placed| placed.listener.backend.as_ref()?.resolve().ok());
+            listeners.filter_map(|placed| placed.listener.backend.as_ref()?.first.resolve().ok());
         let backends: Vec<_> = backends.flatten().map(|backend| backend.ip()).collect();
         for family in Family::BOTH {
             let has = networks

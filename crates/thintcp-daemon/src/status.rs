@@ -13,9 +13,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use thintcp_relay as relay;
+use thintcp_core::Counters;
+use thintcp_relay::shadow::Followed;
+use thintcp_relay::{self as relay, Relay};
 
 use crate::error::{Context, Result};
+pub use crate::figures::{Messages, PortFigures};
 use crate::run_dir::{RunDir, Turn};
 use crate::{Running, serve};
 
@@ -40,10 +43,16 @@ pub struct Status {
     pub lag_ms: f64,
     #[serde(default)]
     pub shedding_threads: usize,
+    #[serde(default)]
+    pub interfaces: Vec<String>,
+    #[serde(default)]
+    pub missing_interfaces: Vec<String>,
+    #[serde(default)]
+    pub ports: Vec<PortFigures>,
     pub connections: Vec<Connection>,
 }
 
-/// thintcp's side of one relayed connection.
+/// A connection that is relayed or followed.
 #[derive(Debug, Serialize, Deserialize)]
 #[expect(
     missing_docs,
@@ -56,64 +65,122 @@ pub struct Connection {
     pub client: SocketAddr,
     pub backend: SocketAddr,
     pub seconds: u64,
-    pub recv_queue: u64,
     pub send_queue: u64,
-    pub cc: String,
-    pub recovery: String,
-    pub redundancy: String,
     pub rtt_ms: Option<f64>,
-    pub rtt_var_ms: f64,
-    pub rto_ms: f64,
-    pub mss: u32,
-    pub cwnd: u64,
-    pub ssthresh: Option<u64>,
     pub bytes_sent: u64,
-    pub bytes_received: u64,
     pub data_packets_sent: u64,
     pub retransmissions: u64,
-    pub lost: u64,
     pub loss: f64,
-    pub error_rate: Option<f64>,
     pub losses_repaired: u64,
     pub copies_planned: u8,
     pub bundles: u64,
     pub repeats: u64,
     pub redundant_bytes: u64,
+    /// Of a relayed connection.
+    #[serde(flatten)]
+    pub tcp: Option<Tcp>,
+    /// Of a followed one.
+    #[serde(flatten)]
+    pub messages: Option<Messages>,
+}
+
+/// What only a connection's own TCP knows.
+#[derive(Debug, Serialize, Deserialize)]
+#[expect(
+    missing_docs,
+    reason = "the fields are the keys of `thintcp status --json`"
+)]
+pub struct Tcp {
+    pub recv_queue: u64,
+    pub cc: String,
+    pub recovery: String,
+    pub redundancy: String,
+    pub rtt_var_ms: f64,
+    pub rto_ms: f64,
+    pub mss: u32,
+    pub cwnd: u64,
+    pub ssthresh: Option<u64>,
+    pub bytes_received: u64,
+    pub lost: u64,
+    pub error_rate: Option<f64>,
 }
 
 impl From<relay::Connection> for Connection {
     fn from(connection: relay::Connection) -> Self {
-        let (info, counters) = (&connection.info, &connection.info.counters);
+        let info = &connection.info;
         Self {
             state: info.state.to_string(),
-            local: info.local,
-            peer: info.remote,
             client: connection.client,
             backend: connection.backend,
-            seconds: connection.age.as_secs(),
-            recv_queue: info.unread,
             send_queue: info.unsent + info.in_flight,
-            cc: info.congestion.to_owned(),
-            recovery: info.recovery.to_string(),
-            redundancy: info.redundancy.to_string(),
             rtt_ms: info.srtt.map(millis),
-            rtt_var_ms: millis(info.rtt_var),
-            rto_ms: millis(info.rto),
-            mss: info.mss,
-            cwnd: info.cwnd,
-            ssthresh: info.ssthresh,
+            loss: info.loss.recent,
+            copies_planned: info.copies_planned,
+            tcp: Some(Tcp {
+                recv_queue: info.unread,
+                cc: info.congestion.to_owned(),
+                recovery: info.recovery.to_string(),
+                redundancy: info.redundancy.to_string(),
+                rtt_var_ms: millis(info.rtt_var),
+                rto_ms: millis(info.rto),
+                mss: info.mss,
+                cwnd: info.cwnd,
+                ssthresh: info.ssthresh,
+                bytes_received: info.counters.bytes_received,
+                lost: info.loss.lost,
+                error_rate: info.error_rate,
+            }),
+            ..Self::new(info.local, info.remote, connection.age, &info.counters)
+        }
+    }
+}
+
+impl From<Followed> for Connection {
+    fn from(followed: Followed) -> Self {
+        let state = if followed.is_protected {
+            "PROTECTED"
+        } else {
+            "UNPROTECTED"
+        };
+        Self {
+            state: state.to_owned(),
+            rtt_ms: followed.srtt.map(millis),
+            loss: followed.loss,
+            copies_planned: followed.copies_planned,
+            messages: Some(followed.lateness.into()),
+            ..Self::new(
+                followed.local,
+                followed.remote,
+                followed.age,
+                &followed.counters,
+            )
+        }
+    }
+}
+
+impl Connection {
+    /// With what the addresses and the counters tell.
+    fn new(local: SocketAddr, peer: SocketAddr, age: Duration, counters: &Counters) -> Self {
+        Self {
+            state: String::new(),
+            local,
+            peer,
+            client: peer,
+            backend: local,
+            seconds: age.as_secs(),
+            send_queue: counters.bytes_sent.saturating_sub(counters.bytes_acked),
+            rtt_ms: None,
             bytes_sent: counters.bytes_sent,
-            bytes_received: counters.bytes_received,
             data_packets_sent: counters.data_packets_sent,
             retransmissions: counters.retransmissions,
-            lost: info.loss.lost,
-            loss: info.loss.recent,
-            error_rate: info.error_rate,
+            loss: 0.0,
             losses_repaired: counters.losses_repaired,
-            copies_planned: info.copies_planned,
+            copies_planned: 0,
             bundles: counters.bundles,
             repeats: counters.repeats,
             redundant_bytes: counters.redundant_bytes,
+            tcp: None,
+            messages: None,
         }
     }
 }
@@ -171,19 +238,34 @@ fn answer(stream: &UnixStream, daemon: &Running) -> io::Result<()> {
 }
 
 fn describe(daemon: &Running) -> io::Result<Status> {
-    let connections = daemon.relay.connections().map_err(io::Error::other)?;
-    let stats = daemon.relay.stats().map_err(io::Error::other)?;
+    let census = daemon.census().map_err(io::Error::other)?;
+    let parts = daemon.stats().map_err(io::Error::other)?;
+    let stats = parts.total();
+    let interfaces = |wanted: bool| {
+        let found = parts
+            .shadow
+            .interfaces
+            .iter()
+            .filter(|(_, is_there)| *is_there == wanted);
+        found.map(|(name, _)| name.clone()).collect()
+    };
+    let relayed = census.relayed.into_iter().map(Into::into);
     Ok(Status {
         pid: std::process::id(),
         version: env!("CARGO_PKG_VERSION").to_owned(),
         device: daemon.site.device.clone(),
         draining: daemon.is_draining(),
         uptime_seconds: daemon.started.elapsed().as_secs(),
-        listeners: daemon.relay.listeners(),
+        listeners: daemon.relay.iter().flat_map(Relay::listeners).collect(),
         stepped_aside: daemon.stepped_aside(),
         lag_ms: millis(stats.lag),
         shedding_threads: stats.shedding_threads,
-        connections: connections.into_iter().map(Into::into).collect(),
+        interfaces: interfaces(true),
+        missing_interfaces: interfaces(false),
+        ports: census.ports,
+        connections: relayed
+            .chain(census.followed.into_iter().map(Into::into))
+            .collect(),
     })
 }
 

@@ -226,3 +226,123 @@ fn mistakes_are_named_with_their_line() {
         assert!(error.contains(expected), "{error}");
     }
 }
+
+fn watched(plan: &Plan) -> Vec<String> {
+    let watches = plan.shadow.iter().flat_map(|shadow| &shadow.watches);
+    let describe = |watch: &thintcp_relay::shadow::Watch| {
+        format!(
+            "{:?} {} {}",
+            watch.ports, watch.config.redundancy, watch.unprotected
+        )
+    };
+    watches.map(describe).collect()
+}
+
+#[test]
+fn ports_to_shadow_may_be_written_in_any_usual_way() {
+    let expected = ["7000..=7000 adaptive 0", "7100..=7199 adaptive 0"];
+    let by_flags = plan("--shadow eth0 --ports 7000,7100-7199", "");
+    assert_eq!(watched(&by_flags), expected);
+    assert!(by_flags.routes.is_empty() && !by_flags.changes_host());
+    for ports in [
+        "'7000,7100-7199'",
+        "' 7000 , 7100 - 7199 '",
+        "[7000, '7100-7199']",
+    ] {
+        assert_eq!(
+            watched(&plan("", &format!("shadow = 'eth0'\nports = {ports}"))),
+            expected
+        );
+    }
+}
+
+#[test]
+fn a_range_may_have_its_own_settings_and_flags_override_the_file() {
+    let file = "shadow = ['eth0']\nports = 22\ncontrol = '10%'\ntcp.copies = 2
+                [[listener]]\nports = '7100-7199'\ntcp.redundancy = 'rdb'";
+    assert_eq!(
+        watched(&plan("", file)),
+        ["22..=22 copies:2 0.1", "7100..=7199 rdb 0.1"]
+    );
+    assert_eq!(
+        watched(&plan("--ports 80 --observe", file)),
+        ["80..=80 copies:2 1"]
+    );
+}
+
+#[test]
+fn a_range_of_listeners_is_paired_with_its_backends() {
+    let pairs = |flags| -> Vec<_> {
+        let routes = plan(flags, "")
+            .routes
+            .into_iter()
+            .filter(|route| route.listen.is_ipv4());
+        routes
+            .map(|route| (route.listen.port(), route.backends[0].port()))
+            .collect()
+    };
+    assert_eq!(pairs("--backend 127.0.0.1:70-71"), [(70, 70), (71, 71)]);
+    assert_eq!(
+        pairs("--backend [::1]:70-71 --listen 10.78.0.2:80-81"),
+        [(80, 70), (81, 71)]
+    );
+    assert_eq!(
+        pairs("--backend 127.0.0.1:70 --listen 80-81,90"),
+        [(80, 70), (81, 70), (90, 70)]
+    );
+}
+
+#[test]
+fn wrong_ports_and_modes_are_named() {
+    let many: Vec<_> = (1..300).map(|port| port.to_string()).collect();
+    for (file, words) in [
+        ("shadow = 'eth0'", "--shadow needs --ports"),
+        ("ports = 7000", "--ports needs --shadow"),
+        (
+            "observe = true\n[[listener]]\nbackend = '127.0.0.1:1'",
+            "--observe needs --shadow",
+        ),
+        ("shadow = 'eth0'\nports = '9-3'", "write 3-9"),
+        ("shadow = 'eth0'\nports = '7100:7199'", "7100-7199"),
+        ("shadow = 'eth0'\nports = 0", "from 1 to 65535"),
+        (
+            "shadow = 'eth0'\nports = '1-9,9'",
+            "port 9 is watched twice",
+        ),
+        (
+            &format!("shadow = 'eth0'\nports = [{}]", many.join(",")),
+            "more than 256 ranges",
+        ),
+        (
+            "shadow = 'eth0'\nports = 1\nthreads = 2",
+            "--threads cannot go with --shadow",
+        ),
+        (
+            "[[listener]]\nbackend = '127.0.0.1:1-2000'",
+            "more than 1024 ports",
+        ),
+        (
+            "[[listener]]\nbackend = '127.0.0.1:1-3'\nlisten = '5-6'",
+            "cannot pair",
+        ),
+        (
+            "carrier = '5-6'\n[[listener]]\nbackend = '127.0.0.1:1'",
+            "one UDP port",
+        ),
+    ] {
+        let said = plan_on(&host(&[]), "", file).unwrap_err().to_string();
+        assert!(said.contains(words), "{file}: {said}");
+    }
+}
+
+#[test]
+fn a_listener_within_the_range_of_another_address_stands_for_itself() {
+    let file = "[[listener]]\nbackend = '127.0.0.1:1-9'\nlisten = '10.78.0.2:1-9'
+                [[listener]]\nbackend = '127.0.0.1:50'\nlisten = '10.78.0.3:5'";
+    let plan = plan("", file);
+    let leaders: Vec<_> = plan
+        .leading_routes()
+        .map(|route| route.listen.to_string())
+        .collect();
+    assert_eq!(leaders, ["10.78.0.2:1", "10.78.0.3:5"]);
+}

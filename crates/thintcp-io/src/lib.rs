@@ -13,6 +13,8 @@ mod engine;
 pub mod interface;
 #[cfg(any(target_os = "linux", target_os = "android"))]
 mod netlink;
+#[cfg(target_os = "linux")]
+mod packet;
 #[cfg(any(target_os = "linux", target_os = "android"))]
 mod sys;
 #[cfg(any(target_os = "linux", target_os = "android"))]
@@ -32,6 +34,12 @@ pub mod plumbing {
     pub use crate::watch::watch;
     #[cfg(any(target_os = "linux", target_os = "android"))]
     pub use crate::{netlink::request as netlink_request, sys::unacknowledged_bytes, timer::Timer};
+
+    /// The socket that shadow mode watches through.
+    #[cfg(target_os = "linux")]
+    pub mod packet {
+        pub use crate::packet::{MAX_RANGES, PacketSocket, Seen};
+    }
 
     /// The carrier's protocol without its socket, for the fuzzer.
     pub mod carrier {

@@ -15,10 +15,7 @@ pub(crate) struct Attachment {
 
 /// Attaches a fresh descriptor of `/dev/net/tun` to a device, which is created if need be.
 pub(crate) fn attach_tun(fd: BorrowedFd<'_>, name: &str, flags: c_int) -> io::Result<()> {
-    let mut request = blank_request();
-    let room = request.ifr_name.iter_mut().take(libc::IFNAMSIZ - 1);
-    room.zip(name.bytes())
-        .for_each(|(slot, byte)| *slot = byte as c_char);
+    let mut request = named_request(name);
     request.ifr_ifru.ifru_flags = flags as c_short;
     // SAFETY: TUNSETIFF reads and writes one `ifreq`, and `request` is one.
     check(unsafe { libc::ioctl(fd.as_raw_fd(), libc::TUNSETIFF, &raw mut request) })
@@ -52,10 +49,17 @@ pub(crate) fn set_tun_header_len(fd: BorrowedFd<'_>, len: usize) -> io::Result<(
 /// Switches on a boolean option of a packet socket.
 #[cfg(target_os = "linux")]
 pub(crate) fn enable_packet_option(fd: BorrowedFd<'_>, option: c_int) -> io::Result<()> {
-    let on: c_int = 1;
-    let (value, len) = ((&raw const on).cast(), size_of_val(&on) as libc::socklen_t);
-    // SAFETY: the kernel reads at most `len` bytes at `value`, which is all of `on`.
-    check(unsafe { libc::setsockopt(fd.as_raw_fd(), libc::SOL_PACKET, option, value, len) })
+    set_packet_option(fd, option, &c_int::from(true))
+}
+
+#[cfg(target_os = "linux")]
+pub(crate) fn set_packet_option<T>(fd: BorrowedFd<'_>, option: c_int, value: &T) -> io::Result<()> {
+    let (bytes, len) = (
+        std::ptr::from_ref(value).cast(),
+        size_of::<T>() as libc::socklen_t,
+    );
+    // SAFETY: the kernel reads at most `len` bytes at `bytes`, which is all of `value`.
+    check(unsafe { libc::setsockopt(fd.as_raw_fd(), libc::SOL_PACKET, option, bytes, len) })
 }
 
 /// The bytes written to a TCP socket that its peer has not acknowledged.
@@ -85,12 +89,20 @@ pub(crate) fn into_owned_fd(iface: tun_tap::Iface) -> std::os::fd::OwnedFd {
     unsafe { OwnedFd::from_raw_fd(iface.into_raw_fd()) }
 }
 
+pub(crate) fn named_request(name: &str) -> libc::ifreq {
+    let mut request = blank_request();
+    let room = request.ifr_name.iter_mut().take(libc::IFNAMSIZ - 1);
+    room.zip(name.bytes())
+        .for_each(|(slot, byte)| *slot = byte as c_char);
+    request
+}
+
 fn blank_request() -> libc::ifreq {
     // SAFETY: `ifreq` holds only integers and a raw pointer, for which zero is valid.
     unsafe { std::mem::zeroed() }
 }
 
-fn check(status: c_int) -> io::Result<()> {
+pub(crate) fn check(status: c_int) -> io::Result<()> {
     if status < 0 {
         return Err(io::Error::last_os_error());
     }

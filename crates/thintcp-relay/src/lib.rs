@@ -6,6 +6,8 @@
 //! bytes go straight between the kernel's socket and thintcp's rings, and one
 //! side is not read while the other is full. No runtime is needed.
 //!
+//! [`shadow`] protects the kernel's own connections instead, without standing in their way.
+//!
 //! All of it is for users, as `thintcp_tun::relay`.
 //!
 //! ```no_run
@@ -35,6 +37,7 @@ mod report;
 mod route;
 mod session;
 mod sessions;
+pub mod shadow;
 mod shard;
 
 use std::io;

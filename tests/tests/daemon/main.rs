@@ -10,6 +10,7 @@ mod limits;
 mod programs;
 mod relay;
 mod self_test;
+mod shadow;
 mod shipping;
 mod steering;
 mod tools;
@@ -84,4 +85,15 @@ fn settings(host: &Host) -> String {
          ip route list table all | grep -v fe80:
          grep . /proc/sys/net/ipv?/conf/*/*forwarding /proc/sys/net/ipv6/conf/*/accept_ra",
     )
+}
+
+/// An example config, with the settings that it has in comments.
+fn with_every_line_enabled(example: &str) -> String {
+    let enable = |line: &str| match line.strip_prefix("# ") {
+        Some(setting) if setting.contains(" = ") || setting.starts_with('[') => {
+            format!("{setting}\n")
+        }
+        _ => format!("{line}\n"),
+    };
+    example.lines().map(enable).collect()
 }

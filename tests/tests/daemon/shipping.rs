@@ -6,7 +6,7 @@ use thintcp_tests::{Process, Site, binary, workspace_root};
 
 use crate::*;
 
-fn shipped(name: &str) -> String {
+pub fn shipped(name: &str) -> String {
     fs::read_to_string(workspace_root().join("packaging").join(name)).unwrap()
 }
 
@@ -38,14 +38,8 @@ fn the_example_config_passes_however_it_is_saved_and_with_every_line_enabled() {
         report
     );
 
-    let enable = |line: &str| match line.strip_prefix("# ") {
-        Some(setting) if setting.contains(" = ") || setting.starts_with('[') => {
-            format!("{setting}\n")
-        }
-        _ => format!("{line}\n"),
-    };
     assert_says(
-        &check(&example.lines().map(enable).collect::<String>()),
+        &check(&with_every_line_enabled(&example)),
         &["off, bbr, rack, steered, PROXY v2"],
     );
 }
@@ -68,8 +62,12 @@ fn the_unit_passes_systemd_analyze_and_its_manual_exists() {
     ));
 
     let program = binary("thintcp-tun").display().to_string();
-    let unit = shipped("thintcp-tun.service").replace("/usr/bin/thintcp-tun", &program);
-    for name in ["thintcp-tun.service", "thintcp-tun@.service"] {
+    for name in [
+        "thintcp-shadow.service",
+        "thintcp-tun.service",
+        "thintcp-tun@.service",
+    ] {
+        let unit = shipped(&name.replace('@', "")).replace("/usr/bin/thintcp-tun", &program);
         let file = site.write(name, &unit);
         let said = site.server.run(&format!(
             "MANPATH={share}/man systemd-analyze verify {file} 2>&1"
@@ -79,8 +77,8 @@ fn the_unit_passes_systemd_analyze_and_its_manual_exists() {
 }
 
 /// Starts the daemon as a user other than root, with the capabilities that the unit gives it.
-fn as_the_service(site: &Site, flags: &str) -> Process {
-    let unit = shipped("thintcp-tun.service");
+pub fn as_the_service(site: &Site, unit: &str, flags: &str) -> Process {
+    let unit = shipped(unit);
     let capabilities = |key| {
         let names = unit
             .lines()
@@ -110,7 +108,7 @@ fn as_the_service(site: &Site, flags: &str) -> Process {
 fn the_service_sees_a_legacy_firewall() {
     let site = Site::wired();
     site.server.run("iptables-legacy -P FORWARD DROP");
-    let said = as_the_service(&site, STEERED).fail();
+    let said = as_the_service(&site, "thintcp-tun.service", STEERED).fail();
     assert_says(&said, &["would drop", "iptables-legacy -I FORWARD"]);
 }
 
@@ -120,7 +118,7 @@ fn the_service_may_use_a_raw_socket() {
     let site = Site::wired();
     let backend = site.listen("127.0.0.1:7000");
     let flags = "--raw wan0 --listen 10.77.0.9:7000 --backend 127.0.0.1:7000";
-    let _daemon = as_the_service(&site, flags).ready();
+    let _daemon = as_the_service(&site, "thintcp-tun.service", flags).ready();
     site.join("10.77.0.9:7000", &backend);
     let unit = shipped("thintcp-tun.service");
     let families = unit

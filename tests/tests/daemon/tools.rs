@@ -7,8 +7,7 @@ use thintcp_tests::{Host, Process, Site, accept, binary, eventually};
 
 use crate::*;
 
-const SHORT_DEMO: &str =
-    "demo --json --rtt 40ms --players 5 --warm-up 1s --duration 1s --redundancy off,rdb";
+const SHORT_DEMO: &str = "demo --json --rtt 40ms --players 5 --warm-up 1s --duration 1s --redundancy off,rdb --shadow adaptive";
 
 #[test]
 #[ignore = "needs root"]
@@ -25,7 +24,15 @@ fn the_demo_needs_no_other_program_and_no_privilege_and_leaves_nothing() {
         assert_eq!(report["live"], true);
         let runs = report["runs"].as_array().unwrap();
         let names: Vec<_> = runs.iter().map(|run| &run["name"]).collect();
-        assert_eq!(names, ["Linux cubic", "thintcp off", "thintcp rdb"]);
+        assert_eq!(
+            names,
+            [
+                "Linux cubic",
+                "thintcp off",
+                "thintcp rdb",
+                "thintcp shadow"
+            ]
+        );
         for run in runs {
             assert!(run["latency_ms"]["p50"].as_f64() >= Some(19.9), "{run}");
             // Half a message: on a busy machine some leave after the count has ended.

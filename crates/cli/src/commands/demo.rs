@@ -14,7 +14,9 @@ use thintcp_tun::proto::cc::Algorithm;
 use thintcp_tun::{Config, Redundancy};
 
 use crate::error::{Context, Error, Result, print};
-use crate::lab::{self, Contender, Daemon, Game, Kernel, Outcome, Passage, Protected, Score};
+use crate::lab::{
+    self, Contender, Daemon, Game, Kernel, Outcome, Passage, Protected, Score, Shadowed,
+};
 
 /// Play the same game through the kernel's TCP and through thintcp, over a lossy link
 ///
@@ -83,14 +85,12 @@ pub(super) struct Args {
         value_delimiter = ','
     )]
     kernel_cc: Vec<Kernel>,
-    /// thintcp's modes: off, rdb, adaptive or copies:N
-    #[arg(
-        long,
-        value_name = "MODES",
-        default_value = "adaptive",
-        value_delimiter = ','
-    )]
+    /// The relay's modes: off, rdb, adaptive or copies:N [default: adaptive]
+    #[arg(long, value_name = "MODES", value_delimiter = ',')]
     redundancy: Vec<Redundancy>,
+    /// The same for shadow mode, beside the kernel's CUBIC [default: adaptive, or none with --redundancy]
+    #[arg(long, value_name = "MODES", value_delimiter = ',')]
+    shadow: Vec<Redundancy>,
     /// thintcp's controller
     #[arg(long, value_name = "NAME", default_value = "cubic")]
     #[arg(value_parser = thintcp_settings::controller)]
@@ -103,7 +103,13 @@ pub(super) struct Args {
     json: bool,
 }
 
-pub(super) fn run(args: Args) -> Result {
+pub(super) fn run(mut args: Args) -> Result {
+    if args.redundancy.is_empty() {
+        args.redundancy.push(Redundancy::Adaptive);
+        if args.shadow.is_empty() {
+            args.shadow.push(Redundancy::Adaptive);
+        }
+    }
     let game = args.game()?;
     let daemons: Vec<Daemon> = args
         .redundancy
@@ -113,6 +119,9 @@ pub(super) fn run(args: Args) -> Result {
     if args.round_trip {
         return round_trips(&args, &game, daemons);
     }
+    let shadows: Vec<_> = (args.shadow.iter())
+        .map(|mode| Shadowed(args.daemon(*mode).0))
+        .collect();
     if let Err(obstacle) = lab::check_access() {
         eprintln!("note: {obstacle}\n\nUntil then the demo runs in the simulator, where thintcp");
         eprintln!(
@@ -126,12 +135,18 @@ pub(super) fn run(args: Args) -> Result {
         let scores = [&stand_in]
             .into_iter()
             .chain(others)
-            .map(|daemon| game.play_simulated(daemon));
+            .map(|daemon| game.play_simulated(daemon))
+            .chain(
+                shadows
+                    .iter()
+                    .map(|shadow| game.play_simulated_shadow(shadow)),
+            );
         return args.report(&scores.collect::<Result<Vec<_>>>()?, false);
     }
     let kernels = args.kernel_cc.iter().map(|kernel| kernel as &dyn Contender);
     let contenders: Vec<_> = kernels
         .chain(daemons.iter().map(|daemon| daemon as _))
+        .chain(shadows.iter().map(|shadow| shadow as _))
         .collect();
     args.show(&game, || game.play(&contenders))
 }

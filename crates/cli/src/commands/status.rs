@@ -1,11 +1,12 @@
 //! `thintcp status`: the live connections of running daemons.
 
 use std::io::IsTerminal;
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::json;
-use thintcp_daemon::status::{Connection, Status, is_gone, query, sockets};
+use thintcp_daemon::status::{Connection, Messages, PortFigures, Status, is_gone, query, sockets};
 
 use crate::error::{Error, Result, print, print_while_read};
 
@@ -91,10 +92,13 @@ fn table(daemon: &Status) -> String {
         connections,
         ..
     } = daemon;
-    let state = if daemon.draining {
-        "draining".to_owned()
-    } else {
-        format!("listening on {listeners:?}")
+    let watching = format!("watching {}", daemon.interfaces.join(", "));
+    let state = match (listeners.is_empty(), daemon.interfaces.is_empty()) {
+        _ if daemon.draining => "draining".to_owned(),
+        (true, true) => "watching nothing".to_owned(),
+        (true, false) => watching,
+        (false, true) => format!("listening on {}", brief(listeners)),
+        (false, false) => format!("listening on {}, {watching}", brief(listeners)),
     };
     let mut text = format!(
         "{device}: pid {pid}, up {uptime_seconds} s, {state}, lag {:.1} ms, connections: {}\n",
@@ -110,6 +114,10 @@ fn table(daemon: &Status) -> String {
             daemon.stepped_aside
         );
     }
+    for name in &daemon.missing_interfaces {
+        text += &format!("Waiting for the interface {name} to appear.\n");
+    }
+    text.extend(daemon.ports.iter().map(port_summary));
     let row = |[state, recv, send, local, peer, backend]: [&dyn ToString; 6]| {
         let [state, recv, send, local, peer, backend] =
             [state, recv, send, local, peer, backend].map(ToString::to_string);
@@ -121,7 +129,9 @@ fn table(daemon: &Status) -> String {
     for c in connections {
         text += &row([
             &c.state,
-            &c.recv_queue,
+            &c.tcp
+                .as_ref()
+                .map_or("-".to_owned(), |tcp| tcp.recv_queue.to_string()),
             &c.send_queue,
             &c.local,
             &c.peer,
@@ -132,33 +142,86 @@ fn table(daemon: &Status) -> String {
     text
 }
 
-fn details(c: &Connection) -> String {
+/// A range of ports has too many addresses to list.
+fn brief(listeners: &[SocketAddr]) -> String {
+    match listeners.split_at_checked(8) {
+        Some((first, rest @ [_, ..])) => format!("{first:?} and {} more", rest.len()),
+        _ => format!("{listeners:?}"),
+    }
+}
+
+fn port_summary(figures: &PortFigures) -> String {
+    let PortFigures {
+        ports,
+        mode,
+        connections,
+        bytes_sent,
+        redundant_bytes,
+        losses_repaired,
+        ..
+    } = figures;
     let mut text = format!(
-        "\t{} {} {} rto:{:.0}",
-        c.cc, c.recovery, c.redundancy, c.rto_ms
+        "{ports} ({mode}): connections:{connections} bytes_sent:{bytes_sent} \
+         redundant_bytes:{redundant_bytes} repaired:{losses_repaired}\n"
     );
-    text.extend(
-        c.rtt_ms
-            .map(|rtt| format!(" rtt:{rtt:.1}/{:.1}", c.rtt_var_ms)),
+    for (group, counts) in [
+        ("protected", figures.protected),
+        ("unprotected", figures.unprotected),
+    ] {
+        if let Some(Messages {
+            messages: messages @ 1..,
+            late,
+            would_have_saved,
+        }) = counts
+        {
+            let share = 1000.0 * late as f64 / messages as f64;
+            text += &format!("\t{group}: {late} of {messages} messages late ({share:.1} in 1,000)");
+            text.extend(
+                (would_have_saved > 0)
+                    .then(|| format!("; copies would have saved {would_have_saved}")),
+            );
+            text += "\n";
+        }
+    }
+    text
+}
+
+fn details(c: &Connection) -> String {
+    let mut words = Vec::new();
+    if let Some(tcp) = &c.tcp {
+        words.push(format!(
+            "{} {} {} rto:{:.0}",
+            tcp.cc, tcp.recovery, tcp.redundancy, tcp.rto_ms
+        ));
+        words.extend(
+            c.rtt_ms
+                .map(|rtt| format!("rtt:{rtt:.1}/{:.1}", tcp.rtt_var_ms)),
+        );
+        words.push(format!("mss:{} cwnd:{}", tcp.mss, tcp.cwnd));
+        words.extend(tcp.ssthresh.map(|bytes| format!("ssthresh:{bytes}")));
+        words.push(format!(
+            "bytes_sent:{} bytes_received:{}",
+            c.bytes_sent, tcp.bytes_received
+        ));
+        words.push(format!("retrans:{} lost:{}", c.retransmissions, tcp.lost));
+    } else {
+        words.extend(c.rtt_ms.map(|rtt| format!("rtt:{rtt:.1}")));
+        words.push(format!(
+            "bytes_sent:{} retrans:{}",
+            c.bytes_sent, c.retransmissions
+        ));
+    }
+    words.push(format!("loss:{:.1}%", 100.0 * c.loss));
+    let error_rate = c.tcp.as_ref().and_then(|tcp| tcp.error_rate);
+    words.extend(error_rate.map(|rate| format!("error_rate:{:.1}%", 100.0 * rate)));
+    words.push(format!(
+        "copies:{} repaired:{}",
+        c.copies_planned, c.losses_repaired
+    ));
+    words.push(format!("redundant_bytes:{}", c.redundant_bytes));
+    words.extend(
+        c.messages
+            .map(|counts| format!("late:{}/{}", counts.late, counts.messages)),
     );
-    text += &format!(" mss:{} cwnd:{}", c.mss, c.cwnd);
-    text.extend(c.ssthresh.map(|bytes| format!(" ssthresh:{bytes}")));
-    text += &format!(
-        " bytes_sent:{} bytes_received:{}",
-        c.bytes_sent, c.bytes_received
-    );
-    text += &format!(
-        " retrans:{} lost:{} loss:{:.1}%",
-        c.retransmissions,
-        c.lost,
-        100.0 * c.loss
-    );
-    text.extend(
-        c.error_rate
-            .map(|rate| format!(" error_rate:{:.1}%", 100.0 * rate)),
-    );
-    text + &format!(
-        " copies:{} repaired:{} redundant_bytes:{}\n",
-        c.copies_planned, c.losses_repaired, c.redundant_bytes
-    )
+    format!("\t{}\n", words.join(" "))
 }

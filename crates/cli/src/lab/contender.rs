@@ -5,8 +5,9 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::str::FromStr;
 
 use thintcp_tun::device::Tun;
+use thintcp_tun::relay::shadow::{self, Shadow, Watch};
 use thintcp_tun::relay::{Relay, Route};
-use thintcp_tun::{Config, EndpointConfig, IpNet};
+use thintcp_tun::{Config, EndpointConfig, IpNet, Redundancy};
 
 use super::namespace::set_sysctl;
 use super::passage::{Passage, direct};
@@ -103,6 +104,32 @@ impl Contender for Daemon {
         route.tcp = self.0.clone();
         let relay = Relay::builder(vec![tun], EndpointConfig::default()).start(vec![route]);
         let parts = Box::new((relay.context("cannot start the relay")?, backend.parts));
+        Ok(Server { address, parts })
+    }
+}
+
+/// The kernel's CUBIC, and shadow mode with these settings beside it.
+#[derive(Debug, Clone)]
+pub struct Shadowed(pub Config);
+
+impl Display for Shadowed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0.redundancy {
+            Redundancy::Adaptive => f.pad("thintcp shadow"),
+            other => f.pad(&format!("shadow {other}")),
+        }
+    }
+}
+
+impl Contender for Shadowed {
+    fn serve(&self, part: Part) -> Result<Server> {
+        let Server { address, parts } = kernel_server(SERVER.into(), Some("cubic"), part)?;
+        let watch = Watch::new(address.port()..=address.port(), self.0.clone());
+        let shadow = Shadow::start(
+            shadow::Settings::new(vec!["wan0".into()], vec![watch]),
+            drop,
+        );
+        let parts = Box::new((shadow.context("cannot start shadow mode")?, parts));
         Ok(Server { address, parts })
     }
 }

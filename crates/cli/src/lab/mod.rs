@@ -20,7 +20,7 @@ use thintcp_link::LinkConfig;
 use thintcp_sim::latency::{Latencies, Percentiles};
 use thintcp_sim::traffic::Profile;
 
-pub use self::contender::{Contender, Daemon, Kernel, Server, routed_device};
+pub use self::contender::{Contender, Daemon, Kernel, Server, Shadowed, routed_device};
 use self::lane::Lane;
 pub use self::namespace::{Namespace, gain_privilege};
 pub use self::passage::{Passage, Protected};

@@ -3,8 +3,9 @@
 use thintcp_settings::TcpSettings;
 use thintcp_sim::latency::Latencies;
 use thintcp_sim::{FlowBuilder, ScenarioBuilder, Study};
+use thintcp_tun::Config;
 
-use super::{Daemon, Game, Outcome, Score};
+use super::{Daemon, Game, Outcome, Score, Shadowed};
 use crate::error::{Context, Error, Result};
 
 impl Game {
@@ -15,14 +16,26 @@ impl Game {
 
     /// Plays on a virtual clock. Of the daemon's settings, redundancy and controller apply.
     pub fn play_simulated(&self, daemon: &Daemon) -> Result<Score> {
-        let study = Study::from_cases([(daemon.to_string(), self.scenario(daemon))]);
+        self.score(daemon.to_string(), self.scenario(&daemon.0))
+    }
+
+    /// The same in shadow mode, where thintcp without redundancy stands for the kernel's TCP.
+    pub(crate) fn play_simulated_shadow(&self, shadowed: &Shadowed) -> Result<Score> {
+        self.score(
+            shadowed.to_string(),
+            self.scenario(&shadowed.0).shadow(true),
+        )
+    }
+
+    fn score(&self, name: String, scenario: ScenarioBuilder) -> Result<Score> {
+        let study = Study::from_cases([(name.clone(), scenario)]);
         let report = study.context("cannot simulate this game")?.run();
         let flows = &report.runs[0].flows;
         let players = &flows[0];
         let silent = || Error::new("no message was sent").fix("use a longer --duration");
         Ok(Score {
             outcome: Outcome {
-                name: daemon.to_string(),
+                name,
                 latency_ms: players.latency_ms.ok_or_else(silent)?,
                 latencies: Latencies::default(),
                 bytes_per_message: players.wire_bytes_per_message,
@@ -35,7 +48,7 @@ impl Game {
         })
     }
 
-    fn scenario(&self, Daemon(config): &Daemon) -> ScenarioBuilder {
+    fn scenario(&self, config: &Config) -> ScenarioBuilder {
         let mut tcp = TcpSettings::default();
         tcp.redundancy = Some(config.redundancy);
         tcp.cc = Some(config.congestion.clone());
@@ -60,7 +73,7 @@ impl Game {
 mod tests {
     use std::time::Duration;
 
-    use thintcp_tun::{Config, Redundancy};
+    use thintcp_tun::Redundancy;
 
     use super::*;
 

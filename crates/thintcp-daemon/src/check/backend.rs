@@ -28,10 +28,22 @@ pub(super) fn check(plan: &Plan, survey: &Survey, dial: bool) -> Findings {
     };
 
     let mut findings = Vec::new();
+    // Ports of a range are often kept free for later, so one server in it is enough.
+    let is_local = |backend: &&SocketAddr| survey.owns(backend.ip());
+    let backends_of = |leader| -> Vec<_> {
+        let others = plan
+            .led_by(leader)
+            .skip(1)
+            .flat_map(|route| &route.backends);
+        leader
+            .backends
+            .iter()
+            .chain(others.filter(is_local))
+            .collect()
+    };
     for backends in plan
-        .routes
-        .iter()
-        .map(|route| &route.backends)
+        .leading_routes()
+        .map(backends_of)
         .collect::<BTreeSet<_>>()
     {
         let causes: Option<Vec<_>> = backends
@@ -45,14 +57,17 @@ pub(super) fn check(plan: &Plan, survey: &Survey, dial: bool) -> Findings {
             findings.push((Warning, error));
         }
     }
-    for port in plan.steered_ports() {
-        let mut on_port = listening.iter().filter(|socket| socket.port() == port);
+    let ranges = plan.steered().map(|route| plan.range_of(route));
+    for ports in ranges.collect::<BTreeSet<_>>() {
+        let mut on_port = listening
+            .iter()
+            .filter(|socket| ports.range().contains(&socket.port()));
         if findings.is_empty() && on_port.all(|socket| socket.ip().is_loopback()) {
             let error = Error::new(format!(
-                "players on port {port} cannot fall back to the server"
+                "players on port {ports} cannot fall back to the server"
             ))
             .cause("if the daemon stops, nothing listens on that port of a public address")
-            .fix(format!("have the server listen on 0.0.0.0:{port}"));
+            .fix(format!("have the server listen on 0.0.0.0:{ports}"));
             findings.push((Note, error));
         }
     }

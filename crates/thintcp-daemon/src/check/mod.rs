@@ -3,6 +3,7 @@
 mod backend;
 mod firewall;
 mod remedy;
+mod shadow;
 mod steering;
 mod system;
 
@@ -10,6 +11,7 @@ use thintcp_relay::Direction;
 
 pub(crate) use self::firewall::may_stop_only_the_self_test;
 use crate::carrier;
+use crate::config::Ports;
 use crate::error::{Error, Result};
 use crate::host::Survey;
 use crate::limits::reserve_descriptors;
@@ -48,6 +50,14 @@ fn run(
     if stage == Stage::Check {
         let refusal = RunDir::check().err().map(|error| (Severity::Fatal, error));
         checks.push(("run directory", Vec::from_iter(refusal)));
+    }
+    if let Some(watched) = &plan.shadow {
+        checks.push(("interfaces", shadow::interfaces(watched, survey)));
+        let is_asked = stage == Stage::Check;
+        checks.push(("ports", shadow::ports(watched, plan, survey, is_asked)));
+    }
+    if plan.routes.is_empty() {
+        return checks;
     }
     if stage != Stage::Reload {
         checks.push(("device and subnets", system::device(site, survey)));
@@ -100,7 +110,9 @@ pub(crate) fn admit(
         return Err(error.clone());
     }
     findings.iter().for_each(|(_, problem)| log.warn(problem));
-    reserve_descriptors(plan.endpoint.max_connections);
+    if !plan.routes.is_empty() {
+        reserve_descriptors(plan.endpoint.max_connections);
+    }
     Ok(())
 }
 
@@ -122,10 +134,22 @@ pub(crate) fn report(plan: &Plan, site: &Site, survey: &Survey) -> Report {
         site.carrier
             .map(|address| format!("carrier  UDP {address}\n")),
     );
-    for route in &plan.routes {
+    for watched in plan.shadow.iter() {
+        for watch in &watched.watches {
+            let (mode, ports) = (crate::shadow::mode(watch), Ports::from(&watch.ports));
+            let interfaces = watched.interfaces.join(", ");
+            text += &format!(
+                "{mode:<8} {ports} on {interfaces}, {}\n",
+                watch.config.redundancy
+            );
+        }
+    }
+    for route in plan.leading_routes() {
         let tcp = &route.tcp;
         let steered = plan.steered().any(|steered| steered.listen == route.listen);
         text += &format!("listen   {} -> {:?}", route.listen, route.backends);
+        let ports = plan.range_of(route);
+        text.extend((ports.count() > 1).then(|| format!(" and so on for {ports}")));
         text += &format!(
             ", {}, {}, {}",
             tcp.redundancy,

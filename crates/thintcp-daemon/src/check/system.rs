@@ -39,6 +39,9 @@ pub(super) fn privileges(plan: &Plan, site: &Site, survey: &Survey) -> Findings 
         )]
     };
     let is_admin = held.contains(CapabilitySet::NET_ADMIN);
+    if plan.shadow.is_some() && !held.contains(CapabilitySet::NET_RAW) {
+        return lacks("open a packet socket".into(), "CAP_NET_RAW");
+    }
     let is_tun = site.medium == Medium::Tun;
     if site.medium == Medium::Raw && !held.contains(CapabilitySet::NET_RAW) {
         return lacks(format!("open a raw socket on {device:?}"), "CAP_NET_RAW");

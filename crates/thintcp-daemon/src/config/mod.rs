@@ -1,5 +1,6 @@
 //! The command line and the config file, merged.
 
+mod ports;
 mod settings;
 mod values;
 
@@ -7,6 +8,7 @@ use std::path::PathBuf;
 
 use thintcp_settings::{Source, TcpSettings};
 
+pub(crate) use self::ports::Ports;
 pub(crate) use self::settings::Limits;
 pub use self::settings::{Listener, Settings};
 pub(crate) use self::values::{HostPort, Listen};
@@ -27,7 +29,10 @@ pub struct Sources {
 #[derive(Debug, Clone)]
 pub(crate) struct Config {
     pub(crate) settings: Settings,
+    /// The relay's listeners. There are none if the daemon only shadows.
     pub(crate) listeners: Vec<Placed>,
+    /// Those that name ports for shadow mode.
+    pub(crate) watched: Vec<Placed>,
 }
 
 /// A listener with all its TCP settings, and the place where it was written.
@@ -64,6 +69,27 @@ impl Config {
             let listener = written.into_inner();
             listeners.push(Placed { listener, place });
         }
+        let in_file = |listener| Placed {
+            listener,
+            place: file.map(|file| file.name().to_owned()),
+        };
+        let has_ports = |placed: &&Placed| !placed.listener.ports.is_empty();
+        let mut watched: Vec<_> = listeners.iter().filter(has_ports).cloned().collect();
+        listeners.retain(|placed| !has_ports(&placed) || placed.listener.backend.is_some());
+        if !sources.settings.ports.is_empty() {
+            watched.clear();
+        }
+        if !settings.ports.is_empty() {
+            let ports = std::mem::take(&mut settings.ports);
+            watched.insert(
+                0,
+                in_file(Listener {
+                    ports,
+                    ..Listener::default()
+                }),
+            );
+        }
+
         let flags = &sources.listener;
         if listeners.len() > 1 && (flags.backend.is_some() || !flags.listen.is_empty()) {
             return Err(
@@ -71,12 +97,12 @@ impl Config {
                     .fix("change the listener in the file instead"),
             );
         }
-        if listeners.is_empty() {
-            let place = file.map(|file| file.name().to_owned());
-            let listener = Listener::default();
-            listeners.push(Placed { listener, place });
+        let shadows = !settings.shadow.is_empty() || !watched.is_empty();
+        let relays = flags.asks_for_relay() || settings.asks_for_relay();
+        if listeners.is_empty() && (relays || !shadows) {
+            listeners.push(in_file(Listener::default()));
         }
-        for Placed { listener, .. } in &mut listeners {
+        for Placed { listener, .. } in listeners.iter_mut().chain(&mut watched) {
             listener.override_with(flags);
             let layers = [&settings.tcp, &listener.tcp, &sources.settings.tcp];
             listener.tcp = layers
@@ -86,6 +112,7 @@ impl Config {
         Ok(Self {
             settings,
             listeners,
+            watched,
         })
     }
 }

@@ -9,13 +9,39 @@ use serde::{Deserialize, Deserializer};
 use thintcp_settings::{Count, Rate, Share, Size, Switch, TcpSettings, Time, parsed};
 use toml::Spanned;
 
-use super::values::{HostPort, Interface, Listen, Network, Proxy};
+use super::Ports;
+use super::values::{Backend, HostPort, Interface, Listen, Network, Proxy};
 use crate::log::Format;
 
 /// The settings of the whole daemon.
 #[derive(Debug, Clone, Default, clap::Args, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
+    /// Watch these interfaces, and send copies beside the kernel's own TCP; it needs only CAP_NET_RAW
+    #[arg(
+        long,
+        value_name = "IFACE",
+        value_delimiter = ',',
+        help_heading = "Shadow mode"
+    )]
+    #[serde(deserialize_with = "list")]
+    pub(crate) shadow: Vec<Interface>,
+    /// The ports that players connect to, such as 7000,7100-7199
+    #[arg(
+        long,
+        value_name = "PORTS",
+        value_delimiter = ',',
+        help_heading = "Shadow mode"
+    )]
+    #[serde(deserialize_with = "list")]
+    pub(super) ports: Vec<Ports>,
+    /// Send nothing, and report how many late messages copies would have saved
+    #[arg(long, value_name = "on|off", num_args = 0..=1, default_missing_value = "on", help_heading = "Shadow mode")]
+    pub(crate) observe: Option<Switch>,
+    /// Leave this share of the connections unprotected, to compare with, such as 10%
+    #[arg(long, value_name = "SHARE", help_heading = "Shadow mode")]
+    pub(crate) control: Option<Share>,
+
     /// Also take new connections to this host's own addresses on the listen port
     #[arg(long, value_name = "on|off", num_args = 0..=1, default_missing_value = "on", help_heading = "Steering")]
     pub(crate) steer: Option<Switch>,
@@ -132,10 +158,10 @@ pub(crate) struct Limits {
 #[derive(Debug, Clone, Default, clap::Args, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Listener {
-    /// The server to relay to, by address or name
+    /// The server to relay to, by address or name; with a range of ports, one for each
     #[arg(long, value_name = "HOST:PORT")]
-    pub(crate) backend: Option<HostPort>,
-    /// Where to take connections [default: the backend's port, on thintcp's addresses]
+    pub(crate) backend: Option<Backend>,
+    /// Where to take connections, with a port or a range [default: the backend's, on thintcp's addresses]
     #[arg(long, value_name = "[IP:]PORT", value_delimiter = ',')]
     #[serde(deserialize_with = "list")]
     pub(crate) listen: Vec<Listen>,
@@ -152,6 +178,10 @@ pub struct Listener {
     /// Client mode: listen on a port of the kernel, and dial the backend through thintcp
     #[arg(long, value_name = "on|off", num_args = 0..=1, default_missing_value = "on")]
     pub(crate) client: Option<Switch>,
+    /// Ports for shadow mode to watch with this listener's TCP settings.
+    #[arg(skip)]
+    #[serde(deserialize_with = "list")]
+    pub(crate) ports: Vec<Ports>,
     #[arg(skip)]
     pub(crate) tcp: TcpSettings,
 }
@@ -163,10 +193,11 @@ fn one<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(
     parsed(input).map(Some)
 }
 
-/// A list, or one value in place of a list of one.
+/// A list, or in its place one value, or several between commas as in a flag.
 fn list<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(input: D) -> Result<Vec<T>, D::Error> {
     let items = match toml::Value::deserialize(input)? {
         toml::Value::Array(items) => items,
+        toml::Value::String(text) => text.split(',').map(|item| item.trim().into()).collect(),
         single => vec![single],
     };
     let parse =
@@ -192,6 +223,7 @@ impl Settings {
         if flags.tun.is_some() {
             (self.raw, self.gateway) = (None, Vec::new());
         }
+        override_fields!(self, flags; shadow, ports, observe, control);
         override_fields!(self, flags; steer, steer_share, steer_from, self_test, metrics, log_format, pcap);
         override_fields!(self, flags; carrier, tun, host_addr, raw, gateway, mtu, offload, threads);
         override_fields!(
@@ -200,6 +232,10 @@ impl Settings {
             backlog, max_buffer_memory, max_total_redundant_rate, path_cache,
             connect_timeout, dead_peer_timeout, drain_timeout
         );
+    }
+
+    pub(super) fn asks_for_relay(&self) -> bool {
+        self.steers() || self.carrier.is_some() || self.tun.is_some() || self.raw.is_some()
     }
 
     pub(crate) fn steers(&self) -> bool {
@@ -225,6 +261,14 @@ impl Settings {
 impl Listener {
     pub(super) fn override_with(&mut self, flags: &Self) {
         override_fields!(self, flags; backend, listen, steer_address, transparent, proxy_protocol, client);
+    }
+
+    pub(super) fn asks_for_relay(&self) -> bool {
+        let switches = [self.transparent, self.client];
+        self.backend.is_some()
+            || !self.listen.is_empty()
+            || self.proxy_protocol.is_some()
+            || switches.iter().flatten().any(|switch| switch.0)
     }
 
     pub(crate) fn is_client(&self) -> bool {

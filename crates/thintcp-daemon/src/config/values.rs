@@ -8,6 +8,7 @@ use ipnet::IpNet;
 use thintcp_relay::ProxyProtocol;
 use thintcp_settings::{ValueError, choose, deserialize_from_str};
 
+use super::Ports;
 use crate::error::{Context, Remedy, Result};
 use crate::log::Format;
 
@@ -19,11 +20,18 @@ pub(crate) struct Interface(pub(crate) String);
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Network(pub(crate) IpNet);
 
-/// A port, on one address or on the default ones.
+/// A port or a range of them, on one address or on the default ones.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Listen {
     pub(crate) ip: Option<IpAddr>,
-    pub(crate) port: u16,
+    pub(crate) ports: Ports,
+}
+
+/// A server's port or range of ports, and its address or name.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Backend {
+    pub(crate) first: HostPort,
+    pub(crate) ports: Ports,
 }
 
 /// A port, and an address or a name.
@@ -37,12 +45,13 @@ pub(crate) struct HostPort {
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Proxy(pub(crate) Option<ProxyProtocol>);
 
-deserialize_from_str!(Interface, HostPort, Proxy, Format);
+deserialize_from_str!(Backend, Interface, HostPort, Proxy, Format);
 
 impl FromStr for Interface {
     type Err = ValueError;
 
     fn from_str(text: &str) -> std::result::Result<Self, ValueError> {
+        let text = text.trim();
         let plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
         if (1..16).contains(&text.len()) && text.chars().all(plain) {
             return Ok(Self(text.to_owned()));
@@ -70,17 +79,32 @@ impl FromStr for Listen {
     type Err = ValueError;
 
     fn from_str(text: &str) -> std::result::Result<Self, ValueError> {
+        let (text, range) = Ports::split_off(text.trim())?;
         let (ip, port) = match text.parse::<SocketAddr>() {
             Ok(address) => (Some(address.ip().to_canonical()), Some(address.port())),
             Err(_) => (None, text.trim_start_matches(':').parse().ok()),
         };
-        let listen = port.filter(|&port| port != 0).map(|port| Self { ip, port });
+        let ports = port
+            .filter(|&port| port != 0)
+            .map(|port| range.unwrap_or(Ports::one(port)));
+        let listen = ports.map(|ports| Self { ip, ports });
         listen.ok_or_else(|| {
             ValueError::new(
                 format!("cannot listen on {text:?}"),
                 "write a port from 1 to 65535, alone or as in \"10.78.0.2:7000\" or \"[fd78::2]:7000\"",
             )
         })
+    }
+}
+
+impl FromStr for Backend {
+    type Err = ValueError;
+
+    fn from_str(text: &str) -> std::result::Result<Self, ValueError> {
+        let (text, range) = Ports::split_off(text)?;
+        let first: HostPort = text.parse()?;
+        let ports = range.unwrap_or(Ports::one(first.port));
+        Ok(Self { first, ports })
     }
 }
 

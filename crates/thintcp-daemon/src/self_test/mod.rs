@@ -9,7 +9,7 @@ mod device;
 use std::net::SocketAddr;
 use std::{io, thread};
 
-use thintcp_relay::Route;
+use thintcp_relay::{Direction, Route};
 
 pub(crate) use self::backend::KNOCK_PRIORITY;
 use self::device::Answer;
@@ -65,8 +65,20 @@ pub(crate) fn run(daemon: &Running, plan: &Plan, device: &TestDevice, survey: &S
     let has_players = |route: &&Route| {
         route.listen.is_ipv4() || !survey.uplinks(Family::V6, &daemon.site.device).is_empty()
     };
-    let test = |route| {
-        test_steering(daemon, route, device, survey).or_else(|| test_backend(daemon, route, survey))
+    // One port is tried for a whole range, and if possible one that has a server.
+    let has_server = |route: &&Route| {
+        let mut ports = survey.listening.iter().map(SocketAddr::port);
+        ports.any(|port| route.backends.iter().any(|backend| backend.port() == port))
+    };
+    let test = |leader| -> Option<Vec<Failure>> {
+        let route = plan.led_by(leader).find(has_server).unwrap_or(leader);
+        let failure = test_steering(daemon, route, device, survey)
+            .or_else(|| test_backend(daemon, route, survey))?;
+        let share = |route: &Route| Failure {
+            listen: route.listen,
+            ..failure.clone()
+        };
+        Some(plan.led_by(leader).map(share).collect())
     };
     thread::scope(|scope| {
         let start = |route| {
@@ -75,7 +87,8 @@ pub(crate) fn run(daemon: &Running, plan: &Plan, device: &TestDevice, survey: &S
                 .ok()
         };
         let tests: Vec<_> = plan
-            .steered()
+            .leading_routes()
+            .filter(|route| route.direction == Direction::Inbound)
             .filter(has_players)
             .filter_map(start)
             .collect();
@@ -86,7 +99,7 @@ pub(crate) fn run(daemon: &Running, plan: &Plan, device: &TestDevice, survey: &S
             .collect();
         Verdict {
             serves_nobody: failures.len() == count,
-            failures,
+            failures: failures.concat(),
         }
     })
 }
@@ -99,7 +112,7 @@ fn test_steering(
 ) -> Option<Failure> {
     let (listen, site) = (route.listen, &daemon.site);
     let (stand_in, host) = site.test_addresses(listen.ip())?;
-    let refusals = || daemon.relay.stats().map(|stats| stats.tcp.refused).ok();
+    let refusals = || daemon.stats().map(|stats| stats.relay.tcp.refused).ok();
     let before = refusals();
     // If our own device fails, that says nothing of the players' way.
     let cause = match device.greet(stand_in, (host, listen.port()).into()).ok()? {

@@ -17,7 +17,8 @@ impl Supervisor<'_> {
             .map(HostPort::resolve)
             .transpose()?;
         if let Err(error) = self.open_metrics() {
-            let alone = self.directory.sockets(false).len() == 1;
+            // A shadow may overlap with one in another container, whose socket it cannot see.
+            let alone = self.daemon.relay.is_some() && self.directory.sockets(false).len() == 1;
             let failure = Error::new("cannot open the metrics port").cause(&error);
             if alone || error.kind() != io::ErrorKind::AddrInUse {
                 return Err(

@@ -17,7 +17,7 @@ use serde_json::json;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use thintcp_core::cc::Algorithm;
-use thintcp_relay::{self as relay, Direction, Event, Relay, Stats};
+use thintcp_relay::{self as relay, Direction, Event, Relay};
 
 use self::upkeep::{Trial, Upkeep};
 use crate::capture::Capture;
@@ -29,8 +29,9 @@ use crate::journal::Journal;
 use crate::log::Log;
 use crate::plan::Plan;
 use crate::run_dir::{RunDir, Turn};
+use crate::running::Stats;
 use crate::site::Site;
-use crate::{Running, carrier, status};
+use crate::{Running, carrier, shadow, status};
 
 /// A quarter of the lease, so that one late tick does not end steering.
 const TICK: Duration = Duration::from_millis(500);
@@ -92,11 +93,32 @@ pub(crate) fn run(sources: &Sources, config: Config, log: &Log) -> Result {
         .as_deref()
         .map(|path| Capture::create(path, log))
         .transpose()?;
-    let daemon = start_relay(queues, &site, &plan, capture.as_ref(), log, mailbox.clone())?;
+    let journal = Arc::new(Journal::new(log.clone()));
+    journal.listeners.set(&plan.listeners);
+    let relay = || {
+        start_relay(
+            queues,
+            &site,
+            &plan,
+            capture.as_ref(),
+            journal.clone(),
+            mailbox.clone(),
+        )
+    };
+    let daemon = Arc::new(Running {
+        relay: (!plan.routes.is_empty()).then(relay).transpose()?,
+        shadow: (plan.shadow.as_ref().map(|plan| shadow::start(plan, log))).transpose()?,
+        site: site.clone(),
+        journal,
+        started: Instant::now(),
+        draining: false.into(),
+        metrics: None.into(),
+        verdict: Default::default(),
+    });
     let socket = status::Socket::open(&turn, daemon.clone())?;
     let mut host = Host::new(&site);
     let mut supervisor = Supervisor {
-        stats: daemon.relay.stats().map_err(explain)?,
+        stats: daemon.stats().map_err(explain)?,
         sources,
         log,
         directory: &directory,
@@ -116,7 +138,11 @@ pub(crate) fn run(sources: &Sources, config: Config, log: &Log) -> Result {
 
     // Reset before the host is restored: without its address translation, the resets would not
     // reach the players.
-    daemon.relay.reset_all();
+    daemon.relay.iter().for_each(Relay::reset_all);
+    daemon
+        .shadow
+        .iter()
+        .for_each(|shadow| shadow::sum_up(shadow, log));
     let restored = host.restore(&directory);
     if outcome.is_ok() {
         log.info("stopped", json!({}));
@@ -146,17 +172,15 @@ fn start_relay(
     site: &Site,
     plan: &Plan,
     capture: Option<&Capture>,
-    log: &Log,
+    journal: Arc<Journal>,
     mailbox: Sender<Message>,
-) -> Result<Arc<Running>> {
-    let journal = Arc::new(Journal::new(log.clone()));
-    let recorder = journal.clone();
+) -> Result<Relay> {
     let mut builder = Relay::builder(queues, plan.endpoint.clone()).on_event(move |event| {
         // Nobody is left to read these only when the daemon is exiting anyway.
         let _ = mailbox.send(match event {
             Event::Drained => Message::Drained,
             Event::DeviceFailed { error } => Message::DeviceFailed(error),
-            other => return recorder.record(&other),
+            other => return journal.record(&other),
         });
     });
     if let Some(address) = site.carrier {
@@ -165,15 +189,7 @@ fn start_relay(
     if let Some(capture) = capture {
         builder = builder.capture(capture.tap());
     }
-    Ok(Arc::new(Running {
-        relay: builder.start(plan.routes.clone()).map_err(explain)?,
-        site: site.clone(),
-        journal,
-        started: Instant::now(),
-        draining: false.into(),
-        metrics: None.into(),
-        verdict: Default::default(),
-    }))
+    builder.start(plan.routes.clone()).map_err(explain)
 }
 
 fn explain(error: relay::Error) -> Error {
@@ -217,7 +233,8 @@ impl Supervisor<'_> {
             };
             self.log.info(message, json!({"host_cc": cc}));
         }
-        for route in &self.plan.routes {
+        (self.plan.shadow.iter()).for_each(|plan| shadow::announce(plan, self.log));
+        for route in self.plan.leading_routes() {
             let backends: Vec<_> = route.backends.iter().map(ToString::to_string).collect();
             let mut fields = json!({
                 "listen": route.listen,
@@ -227,6 +244,10 @@ impl Supervisor<'_> {
                 "cc": route.tcp.congestion.name(),
                 "recovery": route.tcp.recovery.to_string(),
             });
+            let ports = self.plan.range_of(route);
+            if ports.count() > 1 {
+                fields["ports"] = json!(ports.to_string());
+            }
             if route.direction == Direction::Carried {
                 fields["carrier"] = json!(self.daemon.site.carrier);
             }
@@ -253,6 +274,8 @@ impl Supervisor<'_> {
 
     fn handle(&mut self, message: Message) -> ControlFlow<Result> {
         match message {
+            // No player depends on a shadow.
+            Message::Stop if self.daemon.relay.is_none() => return Break(Ok(())),
             Message::Stop if self.phase == Phase::Serving => self.stop_taking_players(),
             Message::Stop => return self.give_up("a second signal came"),
             Message::Reload => self.read_config(),
@@ -271,9 +294,12 @@ impl Supervisor<'_> {
     fn tick(&mut self) -> ControlFlow<Result> {
         // Renew the lease and feed the watchdog only if the packet threads answer. Otherwise
         // new players would be steered to a relay that hangs.
-        match self.daemon.relay.stats() {
+        match self.daemon.stats() {
             Ok(stats) => {
-                self.daemon.journal.compare(&self.stats, &stats);
+                self.daemon
+                    .journal
+                    .compare(&self.stats.total(), &stats.total());
+                shadow::compare(&self.stats.shadow, &stats.shadow, self.log);
                 self.stats = stats;
                 if let Err(error) = self.host.renew(&self.steered(&self.plan)) {
                     self.log.warn_rarely(
@@ -315,11 +341,11 @@ impl Supervisor<'_> {
         if let Err(error) = self.host.steer(&[]) {
             self.log.warn(&error);
         }
-        if let Ok(stats) = self.daemon.relay.stats() {
+        if let Ok(stats) = self.daemon.stats() {
             self.stats = stats;
         }
         self.close_listeners_when_quiet(now);
-        let fields = json!({"connections": self.stats.relayed, "timeout_seconds": self.plan.drain_timeout.as_secs()});
+        let fields = json!({"connections": self.stats.relay.relayed, "timeout_seconds": self.plan.drain_timeout.as_secs()});
         self.log
             .info("draining; a second signal resets the rest", fields);
     }
@@ -327,9 +353,9 @@ impl Supervisor<'_> {
     /// Waits for handshakes under way first. A player whose SYN was steered here would be
     /// refused if the listener closed before the handshake ends.
     fn close_listeners_when_quiet(&mut self, since: Instant) {
-        let handshakes = self.stats.tcp.connections > self.stats.relayed;
+        let handshakes = self.stats.relay.tcp.connections > self.stats.relay.relayed;
         if self.plan.steering.is_none() || !handshakes || since.elapsed() > HANDSHAKE_GRACE {
-            self.daemon.relay.drain();
+            self.daemon.relay.iter().for_each(Relay::drain);
             self.phase = Phase::Draining(since);
         }
     }

@@ -56,7 +56,10 @@ impl Supervisor<'_> {
         if self.phase != Phase::Serving {
             return Err(Error::new("the daemon is draining"));
         }
-        if let Some(key) = config.settings.needs_restart(&self.config.settings) {
+        let modes = |plan: &Plan| (plan.routes.is_empty(), plan.shadow.is_none());
+        let other_modes =
+            (modes(&plan) != modes(&self.plan)).then_some("whether to relay or shadow");
+        if let Some(key) = other_modes.or(config.settings.needs_restart(&self.config.settings)) {
             return Err(
                 Error::new(format!("{key} cannot change in a running daemon"))
                     .fix("start a new daemon with this file, then stop this one"),
@@ -80,11 +83,14 @@ impl Supervisor<'_> {
         // The host comes first, as a transparent route fails without its rules. New
         // ports are steered last, once they are listened on.
         self.host.prepare(plan, &self.directory.take_turn()?)?;
-        let (endpoint, routes) = (plan.endpoint.clone(), plan.routes.clone());
-        self.daemon
-            .relay
-            .reconfigure(endpoint, routes)
-            .map_err(explain)?;
+        if let Some(relay) = &self.daemon.relay {
+            let (endpoint, routes) = (plan.endpoint.clone(), plan.routes.clone());
+            relay.reconfigure(endpoint, routes).map_err(explain)?;
+        }
+        if let Some((shadow, settings)) = self.daemon.shadow.as_ref().zip(plan.shadow.clone()) {
+            shadow.reconfigure(settings).map_err(explain)?;
+        }
+        self.daemon.journal.listeners.set(&plan.listeners);
         self.host.steer(&self.steered(plan))
     }
 }

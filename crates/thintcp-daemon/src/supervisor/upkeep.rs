@@ -68,11 +68,11 @@ impl Supervisor<'_> {
                 .inspection
                 .take_if(|_| spawn(&self.mailbox, job));
         }
-        let dials_failed = self.stats.backend_failures > self.upkeep.backend_failures;
+        let dials_failed = self.stats.relay.backend_failures > self.upkeep.backend_failures;
         let is_due = |due| dials_failed || (self.plan.tests_itself() && due <= now);
         if self.phase == Phase::Serving && self.upkeep.trial.is_some_and(is_due) {
             let job = self.trial(dials_failed);
-            self.upkeep.backend_failures = self.stats.backend_failures;
+            self.upkeep.backend_failures = self.stats.relay.backend_failures;
             self.upkeep.trial.take_if(|_| spawn(&self.mailbox, job));
         }
     }

@@ -37,7 +37,7 @@ mod tap;
 #[cfg(any(target_os = "linux", target_os = "android"))]
 mod tun;
 #[cfg(any(target_os = "linux", target_os = "android"))]
-mod virtio;
+pub(crate) mod virtio;
 
 use std::io;
 use std::net::IpAddr;

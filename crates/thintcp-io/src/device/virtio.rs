@@ -3,7 +3,7 @@
 
 use super::{Checksum, Offload};
 
-pub(super) const HEADER_LEN: usize = 10;
+pub(crate) const HEADER_LEN: usize = 10;
 
 const NEEDS_CHECKSUM: u8 = 1;
 const DATA_VALID: u8 = 2;
@@ -58,4 +58,9 @@ pub(super) fn strip(input: &[u8]) -> Option<(&[u8], Checksum)> {
         0 => Some((rest, Checksum::Unverified)),
         _ => Some((rest, Checksum::Trusted)),
     }
+}
+
+/// The payload of each segment, if the packet behind `header` is yet to be cut.
+pub(crate) fn segment_size(header: &[u8; HEADER_LEN]) -> Option<u16> {
+    (header[1] != 0).then(|| u16::from_ne_bytes([header[4], header[5]]))
 }

@@ -1,0 +1,207 @@
+//! The shadow's thread: packets from the rings to the follower, and copies back.
+
+use std::sync::Mutex;
+use std::time::{Duration, SystemTime};
+use std::{io, thread};
+
+use rustix::event::{PollFd, PollFlags, poll};
+use thintcp_core::Instant;
+use thintcp_core::follow::Follower;
+use thintcp_io::device::Clock;
+use thintcp_io::plumbing::lock;
+use thintcp_io::plumbing::packet::{PacketSocket, Seen};
+
+use super::{Event, Hook, Settings, State};
+use crate::lag::Lag;
+
+/// While packets keep coming, they are left to gather for this long. Waking for each would
+/// cost more than all the rest, and would cost the host's own send path too.
+const NAP: Duration = Duration::from_millis(1);
+/// How often interfaces are looked up by name, and the handle's wishes are heeded.
+const REVIEW: Duration = Duration::from_millis(250);
+/// The packets of one turn, so that a flood cannot hold up copies or the handle.
+const BATCH: usize = 8192;
+
+struct Tap {
+    name: String,
+    socket: PacketSocket,
+    /// What the last attempt to attach came to: the interface's index, or the error's number.
+    outcome: Option<Result<Option<u32>, Option<i32>>>,
+}
+
+pub(super) struct Worker {
+    taps: Vec<Tap>,
+    clock: Clock,
+    lag: Lag,
+    review_at: Instant,
+    /// Packets were lost, and the rings may still hold some from before that.
+    is_behind_gap: bool,
+    hook: Hook,
+}
+
+impl Worker {
+    pub(super) fn new(settings: &Settings, hook: Hook) -> io::Result<Self> {
+        let mut worker = Self {
+            taps: Vec::new(),
+            clock: Clock::system(),
+            lag: Lag::new(Instant::ZERO),
+            review_at: Instant::ZERO,
+            is_behind_gap: false,
+            hook,
+        };
+        for name in &settings.interfaces {
+            worker.watch(name, settings)?;
+        }
+        Ok(worker)
+    }
+
+    pub(super) fn interfaces(&self) -> Vec<(String, bool)> {
+        let describe = |tap: &Tap| (tap.name.clone(), tap.socket.interface().is_some());
+        self.taps.iter().map(describe).collect()
+    }
+
+    pub(super) fn run(mut self, state: &Mutex<State>) {
+        let mut deadline = None;
+        loop {
+            if self.review_at <= self.clock.now() && !self.review(state) {
+                return;
+            }
+            let mut state = lock(state);
+            let packets = self.turn(&mut state, deadline);
+            deadline = state.follower.next_deadline();
+            drop(state);
+            match packets {
+                0 => self.wait(deadline.map_or(self.review_at, |at| at.min(self.review_at))),
+                BATCH => thread::yield_now(),
+                _ => thread::sleep(NAP),
+            }
+        }
+    }
+
+    /// Returns how many packets it took.
+    fn turn(&mut self, state: &mut State, deadline: Option<Instant>) -> usize {
+        let woke = self.clock.now();
+        let (packets, oldest) = self.read(&mut state.follower, woke);
+        // A count that cannot be read may hide a gap too.
+        let taps = self.taps.iter().filter(|_| packets > 0);
+        let drops: u64 = taps
+            .map(|tap| u64::from(tap.socket.take_drops().unwrap_or(1)))
+            .sum();
+        state.stats.capture_drops += drops;
+        if drops > 0 || self.is_behind_gap {
+            state.follower.handle_gap();
+        }
+        self.is_behind_gap = drops > 0 || (self.is_behind_gap && packets == BATCH);
+        state.follower.transmit(self.clock.now(), |route, packet| {
+            let is_its = |tap: &&mut Tap| tap.socket.interface() == Some(route.interface());
+            match self.taps.iter_mut().find(is_its) {
+                Some(tap) => tap.socket.queue(route.link_header(), packet),
+                None => state.stats.send_drops += 1,
+            }
+        });
+        for tap in &mut self.taps {
+            state.stats.send_drops += tap.socket.flush() as u64;
+        }
+        (self.lag).record(oldest.min(deadline.unwrap_or(woke)), self.clock.now());
+        (state.stats.lag, state.stats.is_shedding) = (self.lag.mean(), self.lag.sheds());
+        state.follower.shed_repeats(self.lag.sheds());
+        packets
+    }
+
+    /// Takes the packets of all interfaces in the order of their capture, since data may leave
+    /// by one and its ACK come by another. Returns their number, and the time of the oldest.
+    fn read(&mut self, follower: &mut Follower, now: Instant) -> (usize, Instant) {
+        // The kernel stamps packets by the wall clock, which may be set. Only their age is used.
+        let wall = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        let mut oldest = now;
+        for count in 0..BATCH {
+            let heads =
+                (self.taps.iter_mut()).filter_map(|tap| Some((tap.socket.next_time()?, tap)));
+            let Some((stamp, tap)) = heads.min_by_key(|(stamp, _)| *stamp) else {
+                return (count, oldest);
+            };
+            let at =
+                Instant::ZERO + (now - Instant::ZERO).saturating_sub(wall.saturating_sub(stamp));
+            oldest = oldest.min(at);
+            tap.socket.take(|seen| match seen {
+                Seen::Outgoing(outgoing) => follower.handle_outgoing(at, outgoing),
+                Seen::Incoming(packet) => follower.handle_incoming(at, packet),
+            });
+        }
+        (BATCH, oldest)
+    }
+
+    /// Sleeps until a packet comes, or `deadline`.
+    fn wait(&self, deadline: Instant) {
+        let sockets = self.taps.iter().map(|tap| &tap.socket);
+        let mut polled: Vec<_> = (sockets.clone())
+            .map(|socket| PollFd::new(socket, PollFlags::IN))
+            .collect();
+        let timeout = (deadline - self.clock.now()).try_into().unwrap_or_default();
+        // A failure, such as a signal, only ends the wait early.
+        let _ = poll(&mut polled, Some(&timeout));
+        for (socket, polled) in sockets.zip(&polled) {
+            if polled.revents().contains(PollFlags::ERR) {
+                socket.clear_error();
+            }
+        }
+    }
+
+    /// Follows the handle and the host's interfaces. Returns whether to go on.
+    fn review(&mut self, state: &Mutex<State>) -> bool {
+        let pending = lock(state).pending.take();
+        if let Some(settings) = pending {
+            self.taps
+                .retain(|tap| settings.interfaces.contains(&tap.name));
+            for name in &settings.interfaces {
+                if let Err(error) = self.watch(name, &settings) {
+                    let interface = name.clone();
+                    (self.hook)(Event::Failed { interface, error });
+                }
+            }
+        }
+        (self.taps.iter_mut().filter_map(Tap::attach)).for_each(&*self.hook);
+        self.review_at = self.clock.now() + REVIEW;
+        let mut state = lock(state);
+        state.stats.interfaces = self.interfaces();
+        !state.is_stopped
+    }
+
+    /// Watches the ports of `settings` on an interface, which may be watched already.
+    fn watch(&mut self, name: &str, settings: &Settings) -> io::Result<()> {
+        let ports: Vec<_> = (settings.watches.iter())
+            .map(|watch| watch.ports.clone())
+            .collect();
+        if let Some(tap) = self.taps.iter().find(|tap| tap.name == name) {
+            return tap.socket.set_ports(&ports);
+        }
+        let mut tap = Tap {
+            name: name.to_owned(),
+            socket: PacketSocket::open()?,
+            outcome: None,
+        };
+        tap.socket.set_ports(&ports)?;
+        tap.attach().into_iter().for_each(&*self.hook);
+        self.taps.push(tap);
+        Ok(())
+    }
+}
+
+impl Tap {
+    /// Follows the interface of its name, and returns the news if there is any.
+    fn attach(&mut self) -> Option<Event> {
+        let result = self.socket.attach(&self.name);
+        let outcome = (result.as_ref())
+            .map(|()| self.socket.interface())
+            .map_err(io::Error::raw_os_error);
+        let is_news = self.outcome.replace(outcome) != Some(outcome);
+        let interface = is_news.then(|| self.name.clone())?;
+        Some(match result {
+            Ok(()) => Event::Attached { interface },
+            Err(error) if error.raw_os_error() == Some(libc::ENODEV) => {
+                Event::Missing { interface }
+            }
+            Err(error) => Event::Failed { interface, error },
+        })
+    }
+}

@@ -12,6 +12,7 @@ mod players;
 mod proxy;
 mod relay;
 mod row;
+mod shadow;
 
 use std::process::ExitCode;
 
@@ -25,6 +26,8 @@ type Part = (&'static str, fn() -> Vec<Row>);
 const PARTS: &[Part] = &[
     ("core", in_memory::rows),
     ("library", library::rows),
+    ("shadow", shadow::player_rows),
+    ("shadow-downloads", shadow::download_rows),
     ("relay", relay::bulk_rows),
     ("players", relay::player_rows),
     ("far-players", relay::far_player_rows),

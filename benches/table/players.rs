@@ -80,6 +80,8 @@ fn receive(
             let now = start.elapsed().as_secs_f64();
             unread[index].extend(&input[..len]);
             let (whole, _) = unread[index].as_chunks::<MESSAGE_LEN>();
+            let is_intact = |message: &[u8; MESSAGE_LEN]| message[8..] == [0; MESSAGE_LEN - 8];
+            assert!(whole.iter().all(is_intact), "a message was damaged");
             let sent = whole
                 .iter()
                 .map(|message| f64::from_ne_bytes(*message.first_chunk().unwrap()));

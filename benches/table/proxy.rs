@@ -4,6 +4,7 @@ use std::net::{TcpListener, TcpStream};
 use std::time::Duration;
 use std::{fs, thread};
 
+use rustix::time::{ClockId, clock_gettime};
 use thintcp_tests::{Host, Process, Site};
 
 const BACKEND: &str = "127.0.0.1:7000";
@@ -27,6 +28,8 @@ pub enum Kind<'a> {
     Haproxy,
     /// The daemon, with these flags.
     Thintcp(&'a str),
+    /// Shadow mode beside the backend, with these flags.
+    Shadow(&'a str),
 }
 
 /// A proxy on the server's host of a site.
@@ -41,7 +44,23 @@ impl Proxy {
     pub fn start(site: Site, kind: Kind<'_>) -> Self {
         let site = site.routed();
         let backend = site.listen("0.0.0.0:7000");
-        let (process, address) = match kind {
+        let (process, address) = Self::launch(&site, kind);
+        Self {
+            process,
+            address,
+            backend,
+            site,
+        }
+    }
+
+    /// Kills it, and starts another.
+    pub fn restart(&mut self, kind: Kind<'_>) {
+        self.process = None;
+        (self.process, self.address) = Self::launch(&self.site, kind);
+    }
+
+    fn launch(site: &Site, kind: Kind<'_>) -> (Option<Process>, &'static str) {
+        match kind {
             Kind::Direct => (None, "10.77.0.1:7000"),
             Kind::Haproxy => {
                 let config = site.write("haproxy.cfg", HAPROXY_CONFIG);
@@ -52,16 +71,14 @@ impl Proxy {
             Kind::Thintcp(flags) => {
                 let device = "--tun thin0 --host-addr 10.78.0.1/24 --listen 10.78.0.2:7000";
                 (
-                    Some(site.daemon(&format!("{device} --backend {BACKEND} {flags}"))),
+                    Some(site.daemon(&format!("{device} --backend {BACKEND} --cc cubic {flags}"))),
                     "10.78.0.2:7000",
                 )
             }
-        };
-        Self {
-            process,
-            address,
-            backend,
-            site,
+            Kind::Shadow(flags) => {
+                let daemon = site.daemon(&format!("--shadow wan0 --ports 7000 {flags}"));
+                (Some(daemon), "10.77.0.1:7000")
+            }
         }
     }
 
@@ -96,13 +113,15 @@ impl Proxy {
 
     /// The time that its threads have run, in user space and in the kernel.
     pub fn cpu_time(&self) -> Duration {
-        let threads = self
-            .process
-            .iter()
-            .flat_map(|it| fs::read_dir(format!("/proc/{}/task", it.id())).unwrap());
-        let stats = threads
-            .map(|thread| fs::read_to_string(thread.unwrap().path().join("schedstat")).unwrap());
-        Duration::from_nanos(stats.map(|line| number_after("", &line, 0)).sum())
+        self.process
+            .as_ref()
+            .map_or(Duration::ZERO, |it| cpu_time_of(it.id()))
+    }
+
+    /// The same for the link, and for this process with its servers and players.
+    pub fn others_cpu_time(&self) -> Duration {
+        let own = clock_gettime(ClockId::ProcessCPUTime).try_into().unwrap();
+        (self.site.link.iter()).fold(own, |sum, link| sum + cpu_time_of(link.id()))
     }
 
     pub fn resident_kib(&self) -> f64 {
@@ -113,14 +132,25 @@ impl Proxy {
             .map_or(0, |it| number_after("Rss:", &status(it), 0)) as f64
     }
 
-    /// The packets that the daemon has written to its device.
+    /// The packets that the daemon has written to its device, or else that the host has sent.
     pub fn packets_sent(&self) -> f64 {
         let devices = self
             .site
             .server
             .enter(|| fs::read_to_string("/proc/thread-self/net/dev"));
-        number_after("thin0:", &devices.unwrap(), 1) as f64
+        let devices = devices.unwrap();
+        match devices.contains("thin0:") {
+            true => number_after("thin0:", &devices, 1) as f64,
+            false => number_after("wan0:", &devices, 9) as f64,
+        }
     }
+}
+
+fn cpu_time_of(process: u32) -> Duration {
+    let threads = fs::read_dir(format!("/proc/{process}/task")).unwrap();
+    let stats =
+        threads.map(|thread| fs::read_to_string(thread.unwrap().path().join("schedstat")).unwrap());
+    Duration::from_nanos(stats.map(|line| number_after("", &line, 0)).sum())
 }
 
 /// Zero if `label` is not in `text`.

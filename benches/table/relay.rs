@@ -45,32 +45,36 @@ pub fn bulk_rows() -> Vec<Row> {
 
 /// Where the players are.
 #[derive(Clone, Copy)]
-enum Distance {
+pub enum Distance {
     /// On the proxy's own host. Each ACK is back before a copy is due.
     Local,
     /// Across a link whose round trip outlasts the gaps between three copies.
     Far,
 }
 
-struct Costs {
+pub struct Costs {
     /// Microseconds for each message.
-    cpu: f64,
+    pub cpu: f64,
+    /// The same for the servers, the players and their link.
+    pub others_cpu: f64,
     median_delay: f64,
     /// For each message.
-    packets: f64,
+    pub packets: f64,
     /// KiB for each player.
-    resident: f64,
+    pub resident: f64,
 }
 
 impl Costs {
     /// The `kinds` take short turns, so that the machine's moods hit them alike.
-    fn of<const N: usize>(kinds: [Kind<'_>; N], distance: Distance) -> [Self; N] {
+    pub fn of<const N: usize>(kinds: [Kind<'_>; N], distance: Distance) -> [Self; N] {
         let mut games = kinds.map(|kind| Game::new(kind, distance));
         let turns = [(); TURNS].map(|()| games.each_mut().map(Game::turn));
         std::array::from_fn(|kind| {
-            let [cpu, median_delay, packets, resident] = medians(TURNS, |turn| turns[turn][kind]);
+            let [cpu, others_cpu, median_delay, packets, resident] =
+                medians(TURNS, |turn| turns[turn][kind]);
             Self {
                 cpu,
+                others_cpu,
                 median_delay,
                 packets,
                 resident,
@@ -78,7 +82,7 @@ impl Costs {
         })
     }
 
-    fn cpu_row(&self, work: &str, haproxy: &Self, target: Target) -> Row {
+    pub fn cpu_row(&self, work: &str, haproxy: &Self, target: Target) -> Row {
         let work = format!(
             "{work}: CPU per message, at {:.2} packets each",
             self.packets
@@ -115,7 +119,7 @@ impl Game {
     }
 
     /// The fields of [`Costs`].
-    fn turn(&mut self) -> [f64; 4] {
+    fn turn(&mut self) -> [f64; 5] {
         let Self {
             players,
             proxy,
@@ -123,10 +127,12 @@ impl Game {
         } = self;
         players.play(WARM_UP);
         let (cpu, packets) = (proxy.cpu_time(), proxy.packets_sent());
+        let others_cpu = proxy.others_cpu_time();
         let delays = players.play(SPAN);
         let messages = delays.len() as f64;
         [
             (proxy.cpu_time() - cpu).as_secs_f64() * 1e6 / messages,
+            (proxy.others_cpu_time() - others_cpu).as_secs_f64() * 1e6 / messages,
             quantile(delays, 0.5),
             (proxy.packets_sent() - packets) / messages,
             (proxy.resident_kib() - *empty_kib) / PLAYERS as f64,

@@ -47,9 +47,10 @@ impl<'a> Machine<'a> {
     }
 }
 
-/// The lines of the guide's shell blocks under one heading.
+/// The lines of a guide's shell blocks under one heading, given as `PAGE: HEADING`.
 fn commands(heading: &str) -> Vec<String> {
-    let guide = fs::read_to_string(workspace_root().join("docs/operating.md")).unwrap();
+    let (page, heading) = heading.split_once(": ").unwrap();
+    let guide = fs::read_to_string(workspace_root().join(format!("docs/{page}.md"))).unwrap();
     let section = guide
         .split("\n## ")
         .find(|section| section.starts_with(heading))
@@ -58,7 +59,10 @@ fn commands(heading: &str) -> Vec<String> {
         .split("```sh\n")
         .skip(1)
         .filter_map(|rest| rest.split("```").next());
-    blocks.flat_map(str::lines).map(str::to_owned).collect()
+    blocks
+        .flat_map(str::lines)
+        .map(|line| line.replace("eth0", "wan0"))
+        .collect()
 }
 
 #[test]
@@ -75,12 +79,22 @@ fn the_guide_takes_a_running_server_to_protected_and_back() {
             .collect::<String>()
     };
 
-    follow("1. Install");
-    assert!(follow("2. Check").contains("ok       firewall"));
-    let mut daemon = machine.start(&commands("3. Protect")[0]).ready();
+    follow("operating: 1. Install");
+    for (step, state) in [("2. See", "UNPROTECTED"), ("3. Protect", "\nPROTECTED")] {
+        let mut daemon = machine
+            .start(&commands(&format!("operating: {step}"))[0])
+            .ready();
+        online.talk();
+        eventually(state, || follow("operating: 4. See").contains(state));
+        daemon.signal("SIGINT");
+        daemon.succeed();
+    }
+
+    assert!(follow("relay: 1. Check").contains("ok       firewall"));
+    let mut daemon = machine.start(&commands("relay: 2. Protect")[0]).ready();
     let protected = site.join(PUBLIC, &backend);
     assert_eq!(protected.seen_as(), "10.77.0.2");
-    assert!(follow("4. See").contains(&protected.player.local_addr().unwrap().to_string()));
+    assert!(follow("relay: 3. See").contains(&protected.player.local_addr().unwrap().to_string()));
 
     daemon.signal("SIGINT");
     daemon.wait_for("draining");
@@ -97,7 +111,7 @@ fn the_guide_takes_a_running_server_to_protected_and_back() {
 
     // As the unit runs it: its own user, one capability, and the shipped config.
     machine
-        .start("systemd-analyze verify thintcp-tun.service thintcp-tun@a.service")
+        .start("systemd-analyze verify thintcp-shadow.service thintcp-tun.service thintcp-tun@a.service")
         .succeed();
     machine.start("chown thintcp /run/thintcp").succeed();
     let mut service = machine
@@ -117,7 +131,7 @@ fn the_guide_takes_a_running_server_to_protected_and_back() {
     drop(pair);
     service.stop();
 
-    follow("Remove");
+    follow("operating: Remove");
     eventually("it is gone", || {
         machine
             .start("test ! -e /usr/bin/thintcp-tun")

@@ -12,6 +12,7 @@ mod install;
 mod latency;
 mod leaks;
 mod overload;
+mod shadow;
 mod simulation;
 mod soak;
 mod transfer;

@@ -1,7 +1,7 @@
 //! The TCPs that can take part.
 
 use thintcp_cli::error::Result;
-use thintcp_cli::lab::{Daemon, Game, Kernel, Score};
+use thintcp_cli::lab::{Daemon, Game, Kernel, Score, Shadowed};
 use thintcp_tun::{Config, Redundancy};
 
 use crate::smoltcp::Smoltcp;
@@ -23,6 +23,8 @@ pub enum Entrant {
     /// thintcp with its default settings, which the targets are for
     #[value(alias = "adaptive")]
     Default,
+    /// Linux with CUBIC, and shadow mode beside it
+    Shadow,
 }
 
 impl Entrant {
@@ -31,6 +33,7 @@ impl Entrant {
         let mut scores = match (self, self.daemon()) {
             (_, Some(daemon)) => game.play(&[&daemon]),
             (Self::Smoltcp, _) => game.play(&[&Smoltcp]),
+            (Self::Shadow, _) => game.play(&[&Shadowed(Config::default())]),
             (Self::Bbr, _) => game.play(&[&kernel("bbr")]),
             (Self::Thin, _) => game.play(&[&kernel("cubic+thin")]),
             _ => game.play(&[&kernel("cubic")]),

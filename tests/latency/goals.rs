@@ -6,6 +6,9 @@ use thintcp_cli::lab::Score;
 
 use crate::entrant::Entrant;
 
+/// The bytes of IPv4's and TCP's headers, with timestamps.
+const HEADER: f64 = 52.0;
+
 /// One case's results.
 #[derive(Default)]
 pub struct Results {
@@ -34,6 +37,12 @@ pub enum Goal {
     NoPlayerDropped,
     /// At least this share of the download's speed beside Linux.
     DownloadOverLinux(f64),
+    /// Bounds on shadow mode instead.
+    ShadowP99(f64),
+    ShadowP999(f64),
+    ShadowNoLaterThanRelay,
+    /// At most a header for each message above the relay's bytes.
+    ShadowBytes,
 }
 
 /// A goal as it was measured.
@@ -68,6 +77,7 @@ impl Goal {
     pub fn judge(self, results: &Results) -> Option<Target> {
         let of = |entrant| results.scores.get(&entrant);
         let linux = || of(Entrant::Cubic);
+        let shadow = || of(Entrant::Shadow);
         let ours = of(Entrant::Default)?;
         let (ms, late) = (ours.outcome.latency_ms, ours.late_per_1000);
         let (what, value, bound) = match self {
@@ -99,6 +109,14 @@ impl Goal {
                 bytes(ours) / bytes(of(Entrant::Off)?),
                 bound,
             ),
+            Self::ShadowP99(bound) => ("shadow's p99", shadow()?.outcome.latency_ms.p99, bound),
+            Self::ShadowP999(bound) => ("shadow's p99.9", shadow()?.outcome.latency_ms.p999, bound),
+            Self::ShadowNoLaterThanRelay => (
+                "shadow's late per 1,000",
+                shadow()?.late_per_1000,
+                with_noise(ours),
+            ),
+            Self::ShadowBytes => ("shadow's bytes", bytes(shadow()?), bytes(ours) + HEADER),
             Self::NoPlayerDropped => ("players dropped", ours.outcome.dropped_players as f64, 0.0),
             Self::DownloadOverLinux(bound) => {
                 let share = speed(ours) / speed(linux()?);

@@ -7,7 +7,7 @@ use thintcp_link::LinkConfig;
 use thintcp_settings::{LinkSettings, Source};
 use thintcp_sim::traffic::Profile;
 
-use crate::entrant::Entrant::{self, Bbr, Cubic, Default, Off, Rdb, Smoltcp, Thin};
+use crate::entrant::Entrant::{self, Bbr, Cubic, Default, Off, Rdb, Shadow, Smoltcp, Thin};
 use crate::goals::Goal::{self, *};
 
 const PROFILES: [&str; 5] = ["bzflag", "skype", "tick20", "wow", "anarchy"];
@@ -79,7 +79,13 @@ impl Row {
     pub fn cases(self) -> Vec<Case> {
         match self {
             Self::Random | Self::RandomInput => {
-                let goals = [P99(80.0), P999(100.0), BytesOverLossless(6.0)];
+                let goals = [
+                    P99(80.0),
+                    P999(100.0),
+                    BytesOverLossless(6.0),
+                    ShadowP99(80.0),
+                    ShadowP999(110.0),
+                ];
                 let cases = self.each_profile("130 ms RTT, 5% random loss each way", "loss='5%'");
                 cases
                     .map(|case| case.with_goals(&goals).with_own_lossless())
@@ -103,7 +109,7 @@ impl Row {
             Self::Clean => vec![
                 Case::laboratory("No loss, after 40 s", "bzflag", link("rtt='130ms'"))
                     .with_warm_up(40)
-                    .with_goals(&[BytesOverLinux(1.1)]),
+                    .with_goals(&[BytesOverLinux(1.1), ShadowBytes]),
             ],
             Self::CleanSparse => vec![clean_sparse()],
             Self::Crowd => vec![crowd()],
@@ -115,7 +121,7 @@ impl Row {
                 )
                 .with_players(160)
                 .with_warm_up(20)
-                .with_entrants(&[Cubic, Default])
+                .with_entrants(&[Cubic, Default, Shadow])
                 .with_goals(&[LateOverLinux(5.0)]),
             ],
             Self::Wifi => vec![
@@ -132,7 +138,7 @@ impl Row {
                     link("rtt='130ms', loss='5%'"),
                 )
                 .with_profile("tick20 + 8kB every 2s")
-                .with_entrants(&[Cubic, Default])
+                .with_entrants(&[Cubic, Default, Shadow])
                 .with_goals(&[Late(10.0)]),
             ],
             Self::LargeTicks => vec![
@@ -141,7 +147,7 @@ impl Row {
                     link("rtt='130ms', loss='1%'"),
                 )
                 .with_profile("1800B every 50ms")
-                .with_entrants(&[Cubic, Default])
+                .with_entrants(&[Cubic, Default, Shadow])
                 .with_goals(&[Late(5.0)]),
             ],
             Self::NoOverlap => behind_firewall("no-overlap"),
@@ -154,7 +160,7 @@ impl Row {
         PROFILES.map(|profile| {
             let mut case = Case::laboratory(title, profile, link(&format!("rtt='130ms', {loss}")));
             if matches!(self, Self::Random | Self::Burst) {
-                return case.with_entrants(&[Cubic, Bbr, Thin, Smoltcp, Rdb, Default]);
+                return case.with_entrants(&[Cubic, Bbr, Thin, Smoltcp, Rdb, Default, Shadow]);
             }
             case.title += ", input at 20 Hz";
             case.game.input = true;
@@ -207,7 +213,7 @@ fn behind_firewall(rule: &str) -> Vec<Case> {
         let link = link(&format!("rtt='130ms', loss='{loss}', firewall='{rule}'"));
         let mut case = Case::real(format!("130 ms RTT, behind the firewall {rule}"), link);
         case.name = name.into();
-        case.with_players(20).with_entrants(&[Off, Default])
+        case.with_players(20).with_entrants(&[Off, Default, Shadow])
     };
     let mut clean = case("no loss, first 20 s", "0").with_warm_up(0);
     clean.game.duration = Duration::from_secs(20);
@@ -240,7 +246,7 @@ impl Case {
                 duration: Duration::from_secs(20),
                 seed: 1,
             },
-            entrants: vec![Cubic, Default],
+            entrants: vec![Cubic, Default, Shadow],
             goals: Vec::new(),
             lossless: None,
             is_simulated: false,
@@ -254,8 +260,13 @@ impl Case {
         case.with_players(100)
             .with_warm_up(12)
             .with_profile("tick20")
-            .with_entrants(&[Cubic, Off, Rdb, Default])
-            .with_goals(&[NoLaterThanOff, UnbeatenByRdb])
+            .with_entrants(&[Cubic, Off, Rdb, Default, Shadow])
+            .with_goals(&[
+                NoLaterThanOff,
+                UnbeatenByRdb,
+                ShadowNoLaterThanRelay,
+                ShadowBytes,
+            ])
     }
 
     pub fn with_goals(mut self, goals: &[Goal]) -> Self {

@@ -1,0 +1,140 @@
+//! Shadow mode beside HAProxy, and beside no daemon at all.
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+use thintcp_tests::{Site, eventually};
+
+use crate::bulk::{self, Meter};
+use crate::players::Players;
+use crate::proxy::{Kind, Proxy};
+use crate::relay::{Costs, Distance};
+use crate::row::{Row, Target, medians};
+
+const DEFAULT: Kind<'_> = Kind::Shadow("");
+const MESSAGES_PER_SECOND: f64 = 20.0;
+
+pub fn player_rows() -> Vec<Row> {
+    let kinds = [
+        Kind::Direct,
+        Kind::Haproxy,
+        DEFAULT,
+        Kind::Shadow("--copies 3"),
+    ];
+    let [direct, haproxy, mut quiet, mut copied] = Costs::of(kinds, Distance::Far);
+    // The kernel captures in the time of whoever sends the packet. A message and its ACK cost
+    // the others this much more than without the daemon, and each copy draws one more ACK.
+    let capture = (quiet.others_cpu - direct.others_cpu).max(0.0);
+    for costs in [&mut quiet, &mut copied] {
+        costs.cpu += capture * (1.0 + costs.packets) / 2.0;
+    }
+    let per_core = |work: &str, costs: &Costs| {
+        let players = |costs: &Costs| 1e6 / costs.cpu / MESSAGES_PER_SECOND;
+        Row::new(
+            work,
+            "players",
+            players(costs),
+            ("HAProxy", players(&haproxy)),
+            Target::None,
+        )
+    };
+    let resident = |work, costs: &Costs, target| {
+        Row::new(
+            work,
+            "KiB",
+            costs.resident,
+            ("HAProxy", haproxy.resident),
+            target,
+        )
+    };
+    vec![
+        quiet.cpu_row(
+            "Shadow, 1,000 players 40 ms away",
+            &haproxy,
+            Target::RatioAtMost(0.3),
+        ),
+        Row::new(
+            "The kernel's capture, of that",
+            "µs",
+            capture,
+            ("all", quiet.cpu),
+            Target::None,
+        ),
+        per_core("The same: for one core", &quiet),
+        resident("The same: resident per player", &quiet, Target::AtMost(2.0)),
+        copied.cpu_row("Shadow, `--copies 3`", &haproxy, Target::RatioAtMost(1.0)),
+        per_core("The same: for one core", &copied),
+        resident(
+            "The same: resident per player",
+            &copied,
+            Target::AtMost(2.0),
+        ),
+        restart_row(),
+    ]
+}
+
+/// How long a daemon takes from its start until every player has had a copy from it.
+fn restart_row() -> Row {
+    const PLAYERS: usize = 200;
+    let mut proxy = Proxy::start(Site::lossy("--rtt 130ms"), DEFAULT);
+    let mut players = Players::new(proxy.join_many(&proxy.site.players, PLAYERS));
+    let seconds = thread::scope(|scope| {
+        // It fails if a message is lost or damaged.
+        scope.spawn(|| players.play(Duration::from_secs(6)));
+        thread::sleep(Duration::from_secs(2));
+        let began = Instant::now();
+        proxy.restart(DEFAULT);
+        eventually("all are protected", || {
+            let status = proxy.site.status().remove(0);
+            let connections = status["connections"].as_array().unwrap().iter();
+            connections
+                .filter(|one| one["redundant_bytes"] != 0)
+                .count()
+                == PLAYERS
+        });
+        began.elapsed().as_secs_f64()
+    });
+    let work = "Shadow killed under 200 players: until all are protected again";
+    Row::new(work, "s", seconds, ("the target", 2.0), Target::AtMost(2.0))
+}
+
+pub fn download_rows() -> Vec<Row> {
+    let kinds = [DEFAULT, Kind::Direct];
+    let download = |proxy: &Proxy, meter: fn() -> Meter| {
+        let (server, client) = proxy.join(&proxy.site.players);
+        bulk::transfer(server, client, meter())
+    };
+    let wired = kinds.map(|kind| Proxy::start(Site::wired(), kind));
+    let fast = medians(15, |_| {
+        wired.each_ref().map(|proxy| download(proxy, Meter::local))
+    });
+    let lossy = medians(5, |run| {
+        let link = &format!(
+            "--rate 50Mbit --rtt 50ms --queue 250 --loss 1% --seed {}",
+            run + 1
+        );
+        let meter = || Meter::new(Duration::ZERO, Duration::from_secs(6));
+        let megabits = |kind| 1000.0 * download(&Proxy::start(Site::lossy(link), kind), meter);
+        thread::scope(|scope| {
+            let runs = kinds.map(|kind| scope.spawn(move || megabits(kind)));
+            runs.map(|thread| thread.join().unwrap())
+        })
+    });
+    let row = |work, unit, [ours, bare]: [f64; 2]| {
+        Row::new(
+            work,
+            unit,
+            ours,
+            ("no daemon", bare),
+            Target::RatioAtLeast(0.95),
+        )
+    };
+    vec![
+        row(
+            "Download on a shadowed port, over a veth pair",
+            "Gbit/s",
+            fast,
+        ),
+        row("The same at 50 Mbit/s, 50 ms, 1% loss", "Mbit/s", lossy),
+    ]
+}

@@ -1,5 +1,8 @@
 //! A real game that runs without a screen.
 
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
 use crate::{Process, Site};
 
 const PROGRAM: &str = "/usr/games/openttd";
@@ -18,8 +21,26 @@ pub fn server(site: &Site) -> Process {
     server
 }
 
-/// Starts a client that joins `address` as a spectator.
+/// Starts a client that joins `address` as a spectator, and waits until it has dialled.
+///
+/// On a busy machine OpenTTD 13.0 at times never dials, so such a client is started again.
 pub fn player(site: &Site, name: &str, address: &str) -> Process {
+    let dialled = |seconds| {
+        let (client, began) = (start_client(site, name, address), Instant::now());
+        let its_own = format!("pid={},", client.id());
+        while !site.players.run("ss -Htanp").contains(&its_own) {
+            if began.elapsed() > Duration::from_secs(seconds) {
+                return None;
+            }
+            sleep(Duration::from_millis(200));
+        }
+        Some(client)
+    };
+    let client = [4, 4, 8, 8, 16, 30].into_iter().find_map(dialled);
+    client.expect("OpenTTD dials")
+}
+
+fn start_client(site: &Site, name: &str, address: &str) -> Process {
     let settings = format!("[network]\nclient_name = {name}\n[gui]\nrefresh_rate = 10\n");
     let file = site.write(&format!("{name}/openttd.cfg"), &settings);
     let flags = format!("-v sdl -b 8bpp-optimized -s null -m null -c {file} -x -n {address}#255");

@@ -1,7 +1,7 @@
 //! `thintcp connect` and `thintcp-tun --carrier`, run by an ordinary user.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::Shutdown;
+use std::net::{Shutdown, UdpSocket};
 use std::time::{Duration, Instant};
 
 use thintcp_tests::{Host, Site, User, accept, binary, eventually, openttd, veth};
@@ -251,7 +251,15 @@ fn closes_and_resets_pass_through_and_a_drain_sends_newcomers_to_tcp() {
 #[ignore = "needs root"]
 fn a_port_that_is_taken_or_a_helper_that_would_dial_itself_is_explained() {
     let (site, user) = (Site::wired(), User::new());
+    let _backend = site.listen(LOCAL);
+    let check = || user.spawn(&site.server, "thintcp-tun", &format!("{CARRIER} --check"));
+    assert_says(&check().succeed(), &["ok       carrier"]);
+    let other = site.server.enter(|| UdpSocket::bind("0.0.0.0:7001"));
+    check().fail();
+    drop(other);
+
     let _daemon = user.daemon(&site.server, CARRIER);
+    assert_says(&check().succeed(), &["note     cannot open the carrier"]);
     let said = user.spawn(&site.server, "thintcp-tun", CARRIER).fail();
     assert_says(&said, &["UDP port 0.0.0.0:7001", "ss -lunp"]);
 

@@ -1,6 +1,7 @@
 //! Reaches the server: through its carrier if that answers, and otherwise by plain TCP.
 
 use std::io;
+use std::io::ErrorKind::{ConnectionRefused, ConnectionReset};
 use std::net::SocketAddr;
 use std::time::Duration;
 
@@ -41,11 +42,12 @@ impl Dialler {
     pub(super) async fn carried(&self, addresses: &[SocketAddr]) -> Result<Option<Carried>> {
         match self.try_carrier(addresses).await {
             Ok(carried) => Ok(Some(carried)),
-            Err(error) if error.kind() == io::ErrorKind::ConnectionRefused => Err(Error::new(
-                format!("{} refused the connection", self.server),
-            )
-            .cause("its carrier has no game on that port, or no room for you")
-            .fix("check the port, or ask the server's operator")),
+            // Some limits apply just after the handshake, and the reset may overtake our return.
+            Err(error) if matches!(error.kind(), ConnectionRefused | ConnectionReset) => Err(
+                Error::new(format!("{} refused the connection", self.server))
+                    .cause("no game runs on that port, or the server has no room for you")
+                    .fix("check the port, or ask the server's operator"),
+            ),
             Err(_) => Ok(None),
         }
     }

@@ -10,7 +10,6 @@ mod system;
 use thintcp_relay::Direction;
 
 pub(crate) use self::firewall::may_stop_only_the_self_test;
-use crate::carrier;
 use crate::config::Ports;
 use crate::error::{Error, Result};
 use crate::host::Survey;
@@ -19,6 +18,7 @@ use crate::log::Log;
 use crate::plan::Plan;
 use crate::run_dir::RunDir;
 use crate::site::{Medium, Site};
+use crate::{carrier, status};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Severity {
@@ -63,10 +63,15 @@ fn run(
         checks.push(("device and subnets", system::device(site, survey)));
     }
     if let (Stage::Check, Some(address)) = (stage, site.carrier) {
+        // A running daemon most likely has the port itself, and its new config is being checked.
+        let severity = match status::sockets(false).is_empty() {
+            true => Severity::Fatal,
+            false => Severity::Note,
+        };
         let refusal = carrier::open(address, plan).err();
         checks.push((
             "carrier",
-            Vec::from_iter(refusal.map(|error| (Severity::Fatal, error))),
+            Vec::from_iter(refusal.map(|error| (severity, error))),
         ));
     }
     checks.push(("forwarding", system::forwarding(plan, site, survey)));

@@ -99,15 +99,17 @@ impl Device for Carrier {
 
     fn receive(&mut self, now: Instant, deliver: Deliver<'_>) -> io::Result<()> {
         let (protocol, socket) = (&mut self.protocol, &mut self.socket);
-        protocol.handle_timeout(now, socket, deliver);
-        match socket.receive(&mut self.buffer) {
-            Ok(batch) => batch.datagrams.for_each(|datagram| {
+        let received = socket.receive(&mut self.buffer).map(|batch| {
+            for datagram in batch.datagrams {
                 protocol.handle_datagram(now, batch.from, datagram, socket, deliver);
-            }),
-            Err(error) if is_about_one_datagram(&error) => {}
-            Err(error) => return Err(error),
+            }
+        });
+        // Input comes first, or a process that has stalled would give up on an answer that waits.
+        protocol.handle_timeout(now, socket, deliver);
+        match received {
+            Err(error) if is_about_one_datagram(&error) => Ok(()),
+            other => other,
         }
-        Ok(())
     }
 
     fn send(&mut self, now: Instant, packet: Outgoing<'_>) -> io::Result<()> {

@@ -104,13 +104,13 @@ impl Stream {
             carries_data,
             advances,
             duplicate_end: ack.duplicate.as_ref().map(|block| block.end),
-            shows_losses: self.has_stalled(cx.now),
+            shows_losses: self.was_deaf(cx.now),
             peer_sends_dsack: self.peer.sends_dsack,
             echoed_tick: None,
             min_rtt: self.rtt.min().unwrap_or_default(),
         };
-        self.copier.on_ack(cx.now, audited);
         self.find_outcomes(cx, ack);
+        self.copier.on_ack(cx.now, audited);
 
         let held = &mut self.held;
         if ack.position > held.flight.acked() {
@@ -125,16 +125,13 @@ impl Stream {
         (self.peer).on_ack(cx.now, advances, !held.flight.is_empty(), false);
     }
 
-    /// Whether the oldest record has waited for longer than a lost packet or two would explain.
-    /// Then the scoreboard shows what was lost, and missing answers would count it again. If it
-    /// shows nothing, the way back was down.
-    fn has_stalled(&self, now: Instant) -> bool {
+    /// Whether the oldest record has waited for longer than a lost packet or two would explain,
+    /// with no sign of its loss. Then the way back was down, and answers are missing for that.
+    fn was_deaf(&self, now: Instant) -> bool {
         let flight = &self.held.flight;
         let is_overdue =
             |head: &Record| now.since(head.first_sent) > self.rtt.fine_rto() + FIRST_REPEATS;
-        !flight.sacked().is_empty()
-            || self.recovery.is_some()
-            || flight.head().is_some_and(is_overdue)
+        flight.sacked().is_empty() && flight.head().is_some_and(is_overdue)
     }
 
     /// Looks at the records that an ACK covers, before the scoreboard changes.
@@ -228,7 +225,6 @@ impl Stream {
     }
 
     fn on_loss(&mut self, cx: &mut Context, record: &Record, filler: Transmission) -> Repair {
-        self.copier.on_known_loss(record);
         let by_copy = record.retransmissions == 0
             || (self.recovery).is_some_and(|recovery| filler.sent_at < recovery.began);
         cx.count(|c| &mut c.losses_repaired, by_copy.into());
@@ -247,7 +243,9 @@ impl Stream {
             false => filler.sent_at,
         };
         self.meter.on_loss(filler.sent_at, could_have);
-        Repair::of(record, &self.held.log, Some(filler.sent_at))
+        let repair = Repair::of(record, &self.held.log, Some(filler.sent_at));
+        self.copier.on_known_loss(record, repair);
+        repair
     }
 
     /// When the last record left of those that were lost in a row with `record`.

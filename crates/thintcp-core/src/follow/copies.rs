@@ -30,9 +30,10 @@ impl Stream {
             let view = self.held.view(&self.rtt, &self.peer, &self.sizes);
             let indices = self.copier.trailer(cx, &view);
             if may_copy && !indices.is_empty() {
-                self.copier.on_trailer(cx.now, view.flight.sent());
                 cx.count(|c| &mut c.bundles, 1);
-                self.send_records(cx, indices, buffer, send);
+                for _ in 0..self.send_records(cx, indices, buffer, send) {
+                    self.copier.on_trailer(cx.now, self.held.flight.sent());
+                }
             }
         }
         while !self.copier.is_quiet(cx.config) && self.may_copy(cx) {
@@ -57,13 +58,14 @@ impl Stream {
             })
     }
 
+    /// Returns the number of packets that it took.
     fn send_records(
         &mut self,
         cx: &mut Context,
         mut indices: Range<usize>,
         buffer: &mut [u8],
         send: Send,
-    ) {
+    ) -> u64 {
         let records = self.held.flight.records();
         let (mss, mut wire) = (self.sizes.safe_mss(), 0);
         if !self.peer.sack {
@@ -83,8 +85,9 @@ impl Stream {
         }
         cx.count(|c| &mut c.wire_bytes_sent, wire);
         cx.count(|c| &mut c.redundant_bytes, range.end - range.start);
-        self.book_resend(cx, indices, range, true);
+        self.book_resend(cx, indices, range.clone(), true);
         self.charge(cx, wire, wire);
         self.rival.on_own_copy(cx.now);
+        (range.end - range.start).div_ceil(mss)
     }
 }

@@ -100,6 +100,7 @@ impl Held {
             flight: &self.flight,
             rtt,
             mss: sizes.likely_mss(),
+            largest_repeat: sizes.safe_mss(),
             headers: sizes.headers(),
             limit: self.flight.sent(),
             unsent: 0,

@@ -76,12 +76,14 @@ impl RepeatAudit {
         self.on_repeat(now, end, end, 0);
     }
 
-    /// Notes a loss that an ACK has shown. The answer that it costs must not count again.
-    pub(super) fn on_known_loss(&mut self, end: u64) {
-        let repeats_it =
-            |repeat: &Repeat| repeat.nth > 0 && repeat.end - u64::from(repeat.short_by) == end;
-        if let Some(index) = self.pending.iter().position(repeats_it) {
-            self.pending.remove(index);
+    /// Notes that an ACK has shown a loss, which cost so many answers. They must not count again.
+    pub(super) fn on_known_loss(&mut self, mut answers: u8) {
+        if !self.pending.is_empty() {
+            self.pending.retain(|repeat| {
+                let is_explained = repeat.nth > 0 && answers > 0;
+                answers -= u8::from(is_explained);
+                !is_explained
+            });
         }
     }
 
@@ -105,7 +107,7 @@ impl RepeatAudit {
             }
         }
         // A trailer holds older bytes than the newest, so its DSACK is unlike a repeat's.
-        if let Some(&Repeat { nth: 0, end, .. }) = self.pending.front()
+        while let Some(&Repeat { nth: 0, end, .. }) = self.pending.front()
             && ack.peer_sends_dsack
         {
             let Some(duplicate_end) = ack.duplicate_end else {

@@ -230,8 +230,10 @@ impl Copier {
     }
 
     /// Notes that an ACK has shown the loss of `record`, so that it is not inferred as well.
-    pub(crate) fn on_known_loss(&mut self, record: &Record) {
-        self.audit.on_known_loss(record.end());
+    pub(crate) fn on_known_loss(&mut self, record: &Record, repair: Repair) {
+        let repeats = record.copies.max(repair.failed as u8);
+        self.audit
+            .on_known_loss(repeats.min(repair.failed as u8 + 1));
     }
 
     /// Expects no more answers to the repeats so far.

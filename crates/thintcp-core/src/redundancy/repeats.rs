@@ -114,7 +114,10 @@ impl Copier {
         if is_dear && !funds.plentiful && is_adaptive(cx.config) {
             return None;
         }
-        let bytes = funds.bytes.saturating_sub(view.headers).min(view.mss);
+        let bytes = funds
+            .bytes
+            .saturating_sub(view.headers)
+            .min(view.largest_repeat);
         let mut room = Room::new(cx.config, bytes);
         room.take(record).then_some(())?;
         if !self.may_overlap(cx.config) {

@@ -13,6 +13,8 @@ pub(crate) struct View<'a> {
     pub(crate) flight: &'a Flight,
     pub(crate) rtt: &'a Rtt,
     pub(crate) mss: u64,
+    /// The most payload in a repeat. It is less where the segment size is only a guess.
+    pub(crate) largest_repeat: u64,
     /// The bytes of IP and TCP header on each packet.
     pub(crate) headers: u64,
     /// Copies stay below this position, which the peer's window sets.

@@ -165,11 +165,12 @@ fn copies_are_cut_to_the_size_that_is_known_to_pass() {
         [(101, 1101), (1101, 2101), (2101, 2601)]
     );
 
-    for (offer, expected) in [(1460, 536), (200, 200)] {
+    for (offer, expected) in [(1460, 500), (200, 200)] {
         let mut tap = Tap::new(Fixed(2));
         tap.receives(syn().mss(offer)).sends(syn_ack());
         (0..6).for_each(|nth| _ = tap.sends(write(1 + 100 * nth..101 + 100 * nth)));
-        assert_eq!(tap.copies_in(TICK)[0].len, expected);
+        let largest = tap.copies_in(TICK).iter().map(|copy| copy.len).max();
+        assert_eq!(largest, Some(expected));
     }
 }
 

@@ -40,6 +40,7 @@ impl Outbox {
             flight: &self.flight,
             rtt: &path.rtt,
             mss: path.mss(),
+            largest_repeat: path.mss(),
             headers: path.headers().into(),
             limit: self.queue.limit(),
             unsent: self.unsent(),

@@ -207,12 +207,11 @@ fn share_of_a_link(controller: &str) -> f64 {
         &format!("--carrier 7001 --backend {LOCAL} --cc {controller}"),
     );
     let _helper = user.connect(&site.players, "10.77.0.1:7000 --carrier-port 7001");
-    let [carried, linux] = [LOCAL, "10.77.0.1:7000"].map(|address| {
-        let (player, server) = (site.connect(address), accept(&backend));
-        let socket = socket2::SockRef::from(&server);
-        socket.set_tcp_congestion(controller.as_bytes()).unwrap();
-        (player, server)
-    });
+    // Set before the handshake: a socket that began under BBR would go on pacing.
+    let listener = socket2::SockRef::from(&backend);
+    listener.set_tcp_congestion(controller.as_bytes()).unwrap();
+    let [carried, linux] =
+        [LOCAL, "10.77.0.1:7000"].map(|address| (site.connect(address), accept(&backend)));
     let downloads = [carried, linux]
         .map(|(player, server)| thread::spawn(|| download(player, server, [10.0, 60.0])));
     let [carried, linux] = downloads.map(|download| download.join().unwrap());

@@ -4,6 +4,7 @@ use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
+use thintcp_core::Config;
 use thintcp_io::device::Carrier;
 use thintcp_relay::Direction;
 
@@ -22,6 +23,16 @@ pub(crate) fn address(listen: Listen, survey: &Survey) -> SocketAddr {
         false => Ipv4Addr::UNSPECIFIED.into(),
     };
     SocketAddr::new(listen.ip.unwrap_or(any), listen.ports.first)
+}
+
+/// BBR flows share a deep queue by the bytes that each keeps in it beyond its model. Linux keeps
+/// about eight of its segments there, which is ten of the carrier's.
+pub(crate) fn fit_controller(tcp: &mut Config) {
+    if let (Ok(plain), Ok(fitted)) = ("bbr".parse(), "bbr:headroom=10".parse())
+        && tcp.congestion == plain
+    {
+        tcp.congestion = fitted;
+    }
 }
 
 pub(crate) fn open(address: SocketAddr, plan: &Plan) -> Result<Carrier> {

@@ -259,6 +259,7 @@ impl Plan {
         route.direction = Direction::Carried;
         route.listen.set_ip(carrier);
         route.original_destination = None;
+        crate::carrier::fit_controller(&mut route.tcp);
         route.mark = reply_mark(&route);
         let port = route.listen.port();
         match self.rival(&route) {

@@ -346,3 +346,18 @@ fn a_listener_within_the_range_of_another_address_stands_for_itself() {
         .collect();
     assert_eq!(leaders, ["10.78.0.2:1", "10.78.0.3:5"]);
 }
+
+#[test]
+fn the_carrier_gives_bbr_the_headroom_of_linux_unless_told_otherwise() {
+    for (given, used) in [
+        ("bbr", "bbr:headroom=10"),
+        ("bbr:headroom=5", "bbr:headroom=5"),
+        ("reno", "reno"),
+    ] {
+        let plan = plan(
+            &format!("--carrier 7001 --backend 127.0.0.1:7000 --cc {given}"),
+            "",
+        );
+        assert_eq!(plan.routes[0].tcp.congestion, used.parse().unwrap());
+    }
+}

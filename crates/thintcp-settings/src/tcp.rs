@@ -91,7 +91,7 @@ optional_settings! {
         timestamps,
         /// Window scaling [default: on]
         window_scaling,
-        /// Fit the receive window to the rate; off offers the whole buffer [default: on]
+        /// Fit the receive window to the rate; off offers the whole buffer [default: on; off for connect]
         recv_autotune,
         /// Explicit congestion notification [default: on]
         ecn,

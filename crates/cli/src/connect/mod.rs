@@ -55,13 +55,16 @@ pub(crate) fn run(args: Args) -> Result {
     let default = (!args.stdio).then_some(REPORT_EVERY);
     let report_every = args.report_every.map(|time| time.0).or(default);
     let on_loopback = (Ipv4Addr::LOCALHOST, args.server.port).into();
+    let mut tcp = args.tcp.config().context("the TCP settings are wrong")?;
+    // A window fitted to the empty path would lose to other downloads behind a home router's queue.
+    tcp.recv_autotune = args.tcp.recv_autotune.is_some_and(|switch| switch.0);
     let helper = Helper {
         say,
         report_every: report_every.filter(|interval| !interval.is_zero()),
         dialler: Dialler {
             server: args.server,
             carrier_port: args.carrier_port,
-            tcp: args.tcp.config().context("the TCP settings are wrong")?,
+            tcp,
         },
     };
     let mut runtime = tokio::runtime::Builder::new_current_thread();

@@ -17,6 +17,10 @@ use crate::lag::Lag;
 /// While packets keep coming, they are left to gather for this long. Waking for each would
 /// cost more than all the rest, and would cost the host's own send path too.
 const NAP: Duration = Duration::from_millis(1);
+/// A download's ACKs can wait longer, and a busy core is then disturbed less often.
+const LONG_NAP: Duration = Duration::from_millis(4);
+/// So many packets in a turn, with no copy coming up, are taken for a download's.
+const BUSY: usize = 8;
 /// How often interfaces are looked up by name, and the handle's wishes are heeded.
 const REVIEW: Duration = Duration::from_millis(250);
 /// The packets of one turn, so that a flood cannot hold up copies or the handle.
@@ -70,9 +74,11 @@ impl Worker {
             let packets = self.turn(&mut state, deadline);
             deadline = state.follower.next_deadline();
             drop(state);
+            let is_copy_near = deadline.is_some_and(|at| at < self.clock.now() + REVIEW);
             match packets {
                 0 => self.wait(deadline.map_or(self.review_at, |at| at.min(self.review_at))),
                 BATCH => thread::yield_now(),
+                BUSY.. if !is_copy_near => thread::sleep(LONG_NAP),
                 _ => thread::sleep(NAP),
             }
         }

@@ -10,11 +10,6 @@ use super::stream::Stream;
 use crate::context::Context;
 use crate::time::Span;
 
-/// Each copy draws a duplicate ACK. Without SACK the host cannot tell these from signs of loss,
-/// and would retransmit and cut its window at the third ([RFC 5681 §3.2]).
-///
-/// [RFC 5681 §3.2]: https://www.rfc-editor.org/rfc/rfc5681#section-3.2
-const COPIES_WITHOUT_SACK: u8 = 2;
 /// The first two repeats have usually left by this age.
 pub(super) const FIRST_REPEATS: Span = Span::from_millis(35);
 
@@ -25,7 +20,7 @@ impl Stream {
     pub(super) fn send_copies(&mut self, cx: &mut Context, buffer: &mut [u8], send: Send) {
         self.repeat_at = None;
         if core::mem::take(&mut self.has_written) {
-            let may_copy = self.may_copy(cx);
+            let may_copy = self.peer.sack && self.may_copy(cx);
             // Asking keeps the plan up to date, even where nothing may be sent.
             let view = self.held.view(&self.rtt, &self.peer, &self.sizes);
             let indices = self.copier.trailer(cx, &view);
@@ -47,11 +42,16 @@ impl Stream {
         }
     }
 
+    /// Each copy draws a duplicate ACK. Without SACK the host cannot tell these from signs of
+    /// loss ([RFC 5681 §3.2]), and Linux learns from a few to retransmit at the second. So such
+    /// a peer gets one repeat for each write, and no trailer.
+    ///
+    /// [RFC 5681 §3.2]: https://www.rfc-editor.org/rfc/rfc5681#section-3.2
     fn may_copy(&mut self, cx: &Context) -> bool {
         let view = self.held.view(&self.rtt, &self.peer, &self.sizes);
         self.is_protected()
             && !self.rival.leads(cx.now)
-            && (self.peer.sack || self.copies_since_write < COPIES_WITHOUT_SACK)
+            && (self.peer.sack || !self.has_copied)
             && self.fair_rate.as_mut().is_none_or(|budget| {
                 budget.loss_events = self.loss.share() as f32;
                 budget.is_within_fair_rate(cx, &view)
@@ -62,17 +62,12 @@ impl Stream {
     fn send_records(
         &mut self,
         cx: &mut Context,
-        mut indices: Range<usize>,
+        indices: Range<usize>,
         buffer: &mut [u8],
         send: Send,
     ) -> u64 {
         let records = self.held.flight.records();
         let (mss, mut wire) = (self.sizes.safe_mss(), 0);
-        if !self.peer.sack {
-            let packets = COPIES_WITHOUT_SACK - self.copies_since_write;
-            let limit = records[indices.start].start + u64::from(packets) * mss;
-            indices.end = (self.held.flight.index_of(limit)).clamp(indices.start + 1, indices.end);
-        }
         let range = records[indices.start].start..records[indices.end - 1].end();
         for start in range.clone().step_by(mss as usize) {
             let payload = self.held.bytes.get(start..range.end.min(start + mss));
@@ -81,12 +76,12 @@ impl Stream {
             wire += len as u64;
             cx.count(|c| &mut c.packets_sent, 1);
             cx.count(|c| &mut c.data_packets_sent, 1);
-            self.copies_since_write = self.copies_since_write.saturating_add(1);
         }
         cx.count(|c| &mut c.wire_bytes_sent, wire);
         cx.count(|c| &mut c.redundant_bytes, range.end - range.start);
         self.book_resend(cx, indices, range.clone(), true);
         self.charge(cx, wire, wire);
+        self.has_copied = true;
         self.rival.on_own_copy(cx.now);
         (range.end - range.start).div_ceil(mss)
     }

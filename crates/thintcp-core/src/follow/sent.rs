@@ -116,7 +116,7 @@ impl Stream {
             });
         }
         self.charge(cx, bytes + segments * self.sizes.headers(), 0);
-        (self.has_written, self.copies_since_write) = (true, 0);
+        (self.has_written, self.has_copied) = (true, false);
     }
 
     /// Takes the bytes of `seen`, from `start` on, that had been sent before.

@@ -85,7 +85,8 @@ pub(super) struct Stream {
     pub(super) fair_rate: Option<Box<Budget>>,
     /// A write has left, and older records may be owed a ride behind it.
     pub(super) has_written: bool,
-    pub(super) copies_since_write: u8,
+    /// A copy has left since the last write.
+    pub(super) has_copied: bool,
     /// When the next repeat is due, if the stream may send one.
     pub(super) repeat_at: Option<Instant>,
     pub(super) rival: Rival,
@@ -135,7 +136,7 @@ impl Stream {
             copier: Copier::default(),
             fair_rate: None,
             has_written: false,
-            copies_since_write: 0,
+            has_copied: false,
             repeat_at: None,
             rival: Rival::default(),
             meter: Meter::default(),

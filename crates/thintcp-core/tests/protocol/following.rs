@@ -46,6 +46,7 @@ fn a_write_is_repeated_on_time_with_the_newest_headers() {
         tap.sends(newest(ack(0).seq(201)).sack(60..70));
         let expected = newest(write(1..201)).sack_permitted(false).ecn(0);
         assert_eq!(tap.copies_in(ms(1)), std::slice::from_ref(&expected));
+        tap.receives(ack(1).sack(0..1));
         assert_eq!(tap.copies_in(ms(19)), []);
         assert_eq!(tap.copies_in(ms(1)), [expected]);
         assert_eq!(tap.copies_in(secs(5)), []);
@@ -175,35 +176,15 @@ fn copies_are_cut_to_the_size_that_is_known_to_pass() {
 }
 
 #[test]
-fn without_sack_copies_never_draw_three_duplicate_acks() {
-    assert_eq!(
-        Tap::new(Fixed(5))
-            .sends(write(1..101))
-            .copies_in(ms(200))
-            .len(),
-        2
-    );
-    assert_eq!(
-        known(Fixed(5))
-            .sends(write(101..201))
-            .copies_in(ms(200))
-            .len(),
-        4
-    );
-
-    let mut tap = Tap::new(thintcp_core::Redundancy::Rdb);
-    let trailer = |nth: i64| {
-        tap.sends(write(1 + 200 * nth..201 + 200 * nth))
-            .copies_in(ms(20))
-            .len()
-    };
-    assert_eq!((0..8).map(trailer).max(), Some(2));
-
+fn without_sack_a_write_draws_one_duplicate_ack_at_most() {
+    for (mut tap, copies) in [(Tap::new(Fixed(5)), 1), (known(Fixed(5)), 4)] {
+        assert_eq!(tap.sends(write(101..201)).copies_in(ms(200)).len(), copies);
+    }
     let plain = config(|config| config.recovery = Recovery::NewReno);
     let mut pair = Pair::connected(plain, Faults::delay(ms(65)));
     pair.server.followers = vec![follower(config(|c| c.redundancy = Fixed(5)), 0.0, 1)];
     pair.play(200, 100, TICK);
-    assert!(figures(&pair.server.followers[0]).counters.redundant_bytes > 20_000);
+    assert!(figures(&pair.server.followers[0]).counters.redundant_bytes >= 19_000);
     assert_eq!(pair.server.info().counters.retransmissions, 0);
 }
 

@@ -145,11 +145,12 @@ impl Span {
 impl From<Duration> for Span {
     #[inline]
     fn from(span: Duration) -> Self {
-        Self(
-            span.as_secs()
-                .saturating_mul(1_000_000_000)
-                .saturating_add(span.subsec_nanos().into()),
-        )
+        const SECOND: u64 = 1_000_000_000;
+        // One comparison is cheaper than saturating each step, and settings pass here often.
+        match span.as_secs() < u64::MAX / SECOND {
+            true => Self(span.as_secs() * SECOND + u64::from(span.subsec_nanos())),
+            false => Self(u64::MAX),
+        }
     }
 }
 

@@ -167,6 +167,7 @@ impl Connection {
     /// The position acknowledged, if it is plausible ([RFC 5961 §5.2]).
     ///
     /// [RFC 5961 §5.2]: https://www.rfc-editor.org/rfc/rfc5961#section-5.2
+    #[inline(always)]
     fn check_ack(&mut self, cx: &mut Context, segment: &Segment) -> Result<u64, DropReason> {
         let flight = &self.sender.outbox.flight;
         let plausible = flight
@@ -244,6 +245,7 @@ impl Connection {
     }
 
     /// Notes what routers wrote into the packet, to echo it.
+    #[inline(always)]
     fn read_marks(&mut self, segment: &Segment) {
         self.echo_congestion &= !segment.has(Flags::CWR);
         if self.session.ecn && segment.ip.ecn == Ecn::Congested && !self.echo_congestion {

@@ -301,6 +301,7 @@ impl Endpoint {
         self.timers.set(slot, socket.conn.deadline(&socket.config));
     }
 
+    #[cold]
     fn wind_down(&mut self, slot: usize) {
         if self.table.deactivate(slot) {
             let socket = &mut self.table[slot];

@@ -53,6 +53,7 @@ impl Endpoint {
         None
     }
 
+    #[cold]
     fn next_reply(&mut self, buffer: &mut [u8]) -> Option<Transmit> {
         let (destination, packet) = self.replies.pop_front()?;
         buffer[..packet.len()].copy_from_slice(&packet);

@@ -102,7 +102,7 @@ impl Rtt {
                 INITIAL_RTO
             });
         }
-        let floor = config.min_rto.max(config.timer_granularity).into();
+        let floor = Span::from(config.min_rto).max(config.timer_granularity.into());
         (self.smoothed + (self.variation * 4).max(floor)).min(MAX_RTO)
     }
 }

@@ -86,11 +86,12 @@ impl Stream {
         }
         let write = Write {
             bytes,
+            mss,
             unsent: start..end,
             fills_buffer: is_download,
         };
-        let view = self.held.view(&self.rtt, &self.peer, &self.sizes);
-        self.copier.on_write(cx, self.flow.remote_ip, &write, &view);
+        let view = || self.held.view(&self.rtt, &self.peer, &self.sizes);
+        self.copier.on_write(cx, self.flow.remote_ip, &write, view);
         let held = &mut self.held;
         let has_room = held.flight.records().len() + segments as usize <= MAX_RECORDS
             && held.bytes.len() + bytes as usize <= held.bytes.reach(&cx.shared.memory);

@@ -18,7 +18,6 @@ impl LossRecovery {
         board: &mut Board,
         delivery: &Delivery,
     ) -> Outcome {
-        let mut outcome = Outcome::default();
         self.rack.on_ack(delivery, board.flight);
         let calm = cx.takes_fast_paths() && self.is_calm(board, delivery);
         let recovering = self.phase == Phase::Fast;
@@ -27,10 +26,21 @@ impl LossRecovery {
             counting.on_ack(delivery, board.mss, recovering);
             prr.on_ack(delivery.bytes);
         }
-        if calm {
-            return outcome;
+        match calm {
+            true => Outcome::default(),
+            false => self.follow_losses(cx, board, delivery),
         }
+    }
 
+    /// Undoes, ends or begins a recovery, as the ACK calls for.
+    #[inline(never)]
+    fn follow_losses(
+        &mut self,
+        cx: &mut Context,
+        board: &mut Board,
+        delivery: &Delivery,
+    ) -> Outcome {
+        let mut outcome = Outcome::default();
         let spurious_timeout = self.frto.on_ack(delivery, board, self.until);
         if self.undo.on_ack(delivery, board.flight) && cx.config.undo || spurious_timeout {
             self.take_back(board);

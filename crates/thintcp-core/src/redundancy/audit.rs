@@ -78,7 +78,7 @@ impl RepeatAudit {
 
     /// Notes that an ACK has shown a loss, which cost so many answers. They must not count again.
     pub(super) fn on_known_loss(&mut self, mut answers: u8) {
-        if !self.pending.is_empty() {
+        if self.awaits_answers() {
             self.pending.retain(|repeat| {
                 let is_explained = repeat.nth > 0 && answers > 0;
                 answers -= u8::from(is_explained);
@@ -89,6 +89,10 @@ impl RepeatAudit {
 
     pub(super) fn forget(&mut self) {
         self.pending = LazyDeque::default();
+    }
+
+    pub(super) fn awaits_answers(&self) -> bool {
+        !self.pending.is_empty()
     }
 
     /// Returns whether a repeat explains this ACK.

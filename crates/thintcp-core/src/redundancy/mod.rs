@@ -147,18 +147,19 @@ impl Copier {
         !is_adaptive(config) || self.policy.overlap.passes()
     }
 
-    pub(crate) fn on_write(
+    /// Notes a write to `address`. Only the adaptive policy needs the `view`, so it is made on demand.
+    #[inline(always)]
+    pub(crate) fn on_write<'a>(
         &mut self,
         cx: &mut Context,
         address: IpAddr,
         write: &Write,
-        view: &View,
+        view: impl FnOnce() -> View<'a>,
     ) {
-        let first = write.unsent.end - write.bytes;
-        self.rhythm.on_write(cx.now, write, view.mss);
-        if self.protects(cx.config, first) {
+        self.rhythm.on_write(cx.now, write);
+        if self.protects(cx.config, write.unsent.end - write.bytes) {
             self.policy.take_seat(cx, address);
-            if view.is_stuck(cx.now, cx.config) {
+            if view().is_stuck(cx.now, cx.config) {
                 self.policy.on_stuck_write(cx);
             }
         }
@@ -220,8 +221,9 @@ impl Copier {
 /// What comes back.
 impl Copier {
     /// Returns whether a repeat explains the ACK.
+    #[inline(always)]
     pub(crate) fn on_ack(&mut self, now: Instant, ack: AuditedAck) -> bool {
-        self.audit.on_ack(now, ack)
+        self.audit.awaits_answers() && self.audit.on_ack(now, ack)
     }
 
     /// Notes a trailer, whose answer could pass for a repeat's. The stream reached to `sent`.

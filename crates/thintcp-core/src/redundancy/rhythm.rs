@@ -16,6 +16,7 @@ const UNKNOWN_GAP: Span = Span::from_secs(1);
 /// One call of the application's.
 pub(crate) struct Write {
     pub(crate) bytes: u64,
+    pub(crate) mss: u64,
     /// The positions that now wait for their first packet, these included.
     pub(crate) unsent: Range<u64>,
     /// It left no room for more, so TCP sets the pace and not the application.
@@ -40,9 +41,12 @@ pub(super) struct Rhythm {
 }
 
 impl Rhythm {
-    pub(super) fn on_write(&mut self, now: Instant, write: &Write, mss: u64) {
+    pub(super) fn on_write(&mut self, now: Instant, write: &Write) {
         let Write {
-            bytes, ref unsent, ..
+            bytes,
+            mss,
+            ref unsent,
+            ..
         } = *write;
         let (spacing, is_first) = (SPACING.as_micros(), unsent.end == bytes);
         let gap = now.since(self.last_write).as_micros().min(60_000_000);

@@ -188,6 +188,7 @@ impl Flight {
         }
     }
 
+    #[inline(never)]
     fn sack_gap(&mut self, gap: Range<u64>, visit: &mut impl FnMut(&Record)) {
         let first = self
             .records

@@ -42,6 +42,7 @@ impl ResendLog {
     }
 
     /// Forgets the oldest entries, as far as they are acknowledged.
+    #[inline(always)]
     pub(crate) fn release(&mut self, acked: u64) {
         while self.entries.front().is_some_and(|entry| entry.end <= acked) {
             self.pop();

@@ -32,6 +32,10 @@ impl TimerQueue {
         if slot >= self.places.len() {
             self.places.resize(slot + 1, ABSENT);
         }
+        // Most writes leave a connection's deadline as it was.
+        if self.heap.get(self.places[slot] as usize).map(|&(at, _)| at) == deadline {
+            return;
+        }
         match (core::mem::replace(&mut self.places[slot], ABSENT), deadline) {
             (ABSENT, None) => {}
             (ABSENT, Some(at)) => {
@@ -64,17 +68,18 @@ impl TimerQueue {
             self.put(place, self.heap[parent]);
             place = parent;
         }
-        loop {
-            let first = ARITY * place + 1;
-            let children = self.heap.iter().enumerate().skip(first).take(ARITY);
-            match children.min_by_key(|(_, child)| child.0) {
-                Some((index, &child)) if child.0 < entry.0 => {
-                    self.put(place, child);
-                    place = index;
-                }
-                _ => return self.put(place, entry),
-            }
+        while let Some(child) = self.earliest_child(place)
+            && self.heap[child].0 < entry.0
+        {
+            self.put(place, self.heap[child]);
+            place = child;
         }
+        self.put(place, entry);
+    }
+
+    fn earliest_child(&self, place: usize) -> Option<usize> {
+        let first = ARITY * place + 1;
+        (first..self.heap.len().min(first + ARITY)).min_by_key(|&child| self.heap[child].0)
     }
 
     fn put(&mut self, place: usize, entry: (Instant, u32)) {

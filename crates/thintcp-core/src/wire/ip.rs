@@ -167,11 +167,10 @@ impl<'a> Packet<'a> {
     fn parse_v4(bytes: &'a [u8]) -> Option<Self> {
         let view = Ipv4Packet::new_unchecked(bytes.get(..V4_HEADER_LEN)?);
         let (header, payload) = bytes.split_at_checked(usize::from(view.header_len()))?;
-        let survival_at = options(header.get(V4_HEADER_LEN..)?)
-            .find(|&(_, kind, value)| {
-                kind == CETEN_V4_OPTION && value.len() == 6 && value[..2] == CETEN_EXPERIMENT
-            })
-            .map(|(at, ..)| V4_HEADER_LEN + at + 2);
+        let survival_at = match header.get(V4_HEADER_LEN..)? {
+            [] => None,
+            options => find_v4_survival(options),
+        };
         let fragment = Fragment {
             id: u32::from(view.ident()),
             offset: usize::from(view.frag_offset()),
@@ -351,4 +350,14 @@ pub(crate) fn seal(packet: &mut [u8]) {
         let sum = !checksum::sum(0, &packet[..len]);
         packet[10..12].copy_from_slice(&sum.to_be_bytes());
     }
+}
+
+/// Where CETEN's value is in an IPv4 packet that has these bytes of options.
+#[cold]
+fn find_v4_survival(bytes: &[u8]) -> Option<usize> {
+    options(bytes)
+        .find(|&(_, kind, value)| {
+            kind == CETEN_V4_OPTION && value.len() == 6 && value[..2] == CETEN_EXPERIMENT
+        })
+        .map(|(at, ..)| V4_HEADER_LEN + at + 2)
 }

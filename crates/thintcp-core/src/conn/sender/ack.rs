@@ -227,6 +227,7 @@ impl Sender {
     }
 
     /// Passes on the signs of congestion that call for no retransmission.
+    #[inline(always)]
     fn heed_silent_signals(&mut self, cx: &mut Context, feedback: &Feedback, delivery: &Delivery) {
         if feedback.congestion_echo {
             self.copier.on_congestion_mark(cx);

@@ -106,11 +106,12 @@ impl Sender {
             .write(end, &data[..len], &mut cx.shared.memory);
         let write = Write {
             bytes: len as u64,
+            mss: self.path.mss(),
             unsent: self.outbox.flight.sent()..self.outbox.queue.written(),
             fills_buffer: len == capacity,
         };
-        let view = self.outbox.view(&self.path, &self.peer);
-        self.copier.on_write(cx, to, &write, &view);
+        let view = || self.outbox.view(&self.path, &self.peer);
+        self.copier.on_write(cx, to, &write, view);
         len
     }
 
@@ -129,6 +130,7 @@ impl Sender {
     }
 
     /// Carries out what recovery concluded.
+    #[inline(always)]
     fn apply(&mut self, cx: &mut Context, outcome: Outcome) {
         if outcome.undo {
             cx.count(|c| &mut c.undos, 1);
@@ -149,6 +151,7 @@ impl Sender {
         }
     }
 
+    #[cold]
     fn reduce(&mut self, cx: &mut Context, cause: Cause) {
         let first_lost = self
             .outbox

@@ -19,16 +19,29 @@ impl Sender {
     ) {
         let is_adaptive = cx.config.redundancy == Redundancy::Adaptive;
         let repaired = self.repaired_range(feedback, delivery);
-        let mut inferred = (delivery.advance > 0)
+        let inferred = (delivery.advance > 0)
             .then(|| self.copier.take_inferred_loss())
             .flatten();
         if inferred.is_some() {
             self.count_repair(cx, delivery);
         }
         let is_thin = self.outbox.flight.head().is_some_and(Record::is_thin);
-        if repaired.is_empty() && !(is_adaptive && is_thin) {
-            return;
+        if !repaired.is_empty() || (is_adaptive && is_thin) {
+            self.judge_records(cx, feedback, delivery, repaired, inferred);
         }
+    }
+
+    /// Judges each record that the ACK covers. The first that arrived takes an `inferred` loss.
+    #[inline(never)]
+    fn judge_records(
+        &mut self,
+        cx: &mut Context,
+        feedback: &Feedback,
+        delivery: &mut Delivery,
+        repaired: Range<u64>,
+        mut inferred: Option<Repair>,
+    ) {
+        let is_adaptive = cx.config.redundancy == Redundancy::Adaptive;
         let mut was_held_up = false;
         for index in 0..self.outbox.flight.index_of(feedback.ack) {
             let record = &self.outbox.flight.records()[index];

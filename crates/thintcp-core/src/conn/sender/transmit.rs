@@ -47,9 +47,10 @@ impl Sender {
         max_payload: u64,
     ) -> Option<Packet> {
         let persist = self.timer.take_window_probe();
-        let packet = self
-            .choose(cx, max_payload, persist)
-            .or_else(|| self.repeat(cx));
+        if let Some(packet) = self.choose(cx, max_payload, persist) {
+            return Some(packet);
+        }
+        let packet = self.repeat(cx);
         if packet.is_some() || self.outbox.is_drained() {
             return packet;
         }
@@ -115,6 +116,7 @@ impl Sender {
     /// New data if there is any, else the last segment again ([RFC 8985 §7.3]).
     ///
     /// [RFC 8985 §7.3]: https://www.rfc-editor.org/rfc/rfc8985#section-7.3
+    #[cold]
     fn probe_tail(&mut self, cx: &mut Context) -> Option<Packet> {
         cx.count(|c| &mut c.tail_probes, 1);
         let fresh = self.outbox.offered().min(self.path.mss());
@@ -150,6 +152,7 @@ impl Sender {
         }
     }
 
+    #[inline(never)]
     fn retransmit(&mut self, cx: &mut Context, index: usize, allowance: u64) -> Option<Packet> {
         let len = self
             .outbox
@@ -237,11 +240,12 @@ impl Sender {
     }
 
     /// Books `len` new positions, behind copies of earlier ones if the stream is `thin`.
+    #[inline(always)]
     fn commit_new(&mut self, cx: &mut Context, len: u64, thin: bool) -> Packet {
         let (from, mss) = (self.outbox.flight.sent(), self.path.mss());
         let end = from + len;
         let count = self.outbox.flight.records().len();
-        let copies = if thin {
+        let copies = if thin && cx.config.redundancy != Redundancy::Off {
             self.copier
                 .bundle(cx, &self.outbox.view(&self.path, &self.peer), len)
         } else {
@@ -407,6 +411,7 @@ impl Sender {
     }
 
     /// What every data packet sets in motion.
+    #[inline(always)]
     fn on_sent(
         &mut self,
         cx: &mut Context,

@@ -29,7 +29,7 @@ fn a_transparent_backend_sees_the_player_wherever_it_listens() {
         drop(pair);
         daemon.stop();
     }
-    assert_eq!(settings(&site.server), before);
+    assert_restored(&site.server, &before);
 }
 
 #[test]
@@ -96,7 +96,7 @@ fn routes_and_rules_need_no_other_program() {
     // The first subnet that the main table has no route into.
     assert_eq!(site.join("10.78.2.2:7000", &backend).seen_as(), PLAYER);
     daemon.stop();
-    assert_eq!(settings(&site.server), before);
+    assert_restored(&site.server, &before);
 }
 
 #[test]

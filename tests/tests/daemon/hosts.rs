@@ -134,7 +134,7 @@ fn replies_follow_the_hosts_rules_for_the_address_that_was_dialled() {
     far.run("ip route del 10.76.0.1");
     assert!(is_relayed(&far, "10.76.0.1:7000", &backend));
     daemon.stop();
-    assert_eq!(settings(&site.server), before);
+    assert_restored(&site.server, &before);
 }
 
 #[test]
@@ -261,6 +261,6 @@ fn a_ledger_keeps_what_a_newer_daemon_wrote_and_the_rest_is_undone() {
     let before = settings(&site.server);
     site.server.set_sysctl("net/ipv4/conf/wan0/forwarding", "1");
     site.daemon(STEERED).stop();
-    assert_eq!(settings(&site.server), before);
+    assert_restored(&site.server, &before);
     assert_eq!(fs::read_to_string(ledger).unwrap(), newer);
 }

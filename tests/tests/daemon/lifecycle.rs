@@ -133,7 +133,7 @@ fn two_hundred_players_lose_nothing_across_a_reload_and_an_upgrade() {
             (&sum(received).into(), &sum(sent).into())
         );
     }
-    assert_eq!(settings(&site.server), before);
+    assert_restored(&site.server, &before);
 }
 
 #[test]

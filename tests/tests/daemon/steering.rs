@@ -32,7 +32,7 @@ fn new_players_are_steered_and_all_else_is_left_alone() {
     daemon.stop();
     earlier.talk();
     assert_eq!(site.join(PUBLIC, &backend).seen_as(), PLAYER);
-    assert_eq!(settings(&site.server), before);
+    assert_restored(&site.server, &before);
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn players_reach_the_game_directly_after_a_hang_and_after_a_crash() {
     });
     assert_eq!(site.join(PUBLIC, &backend).seen_as(), PLAYER);
     site.launch(&site.server, "--clean-up").succeed();
-    assert_eq!(settings(&site.server), before);
+    assert_restored(&site.server, &before);
 }
 
 #[test]

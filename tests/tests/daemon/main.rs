@@ -90,7 +90,8 @@ fn settings(host: &Host) -> String {
 /// A TUN device can outlive its daemon for a moment, until the last reference to it has gone.
 #[track_caller]
 fn assert_restored(host: &Host, before: &str) {
-    thintcp_tests::eventually("the host is as it was", || settings(host) == before);
+    thintcp_tests::poll(|| (settings(host) == before).then_some(()));
+    assert_eq!(settings(host), before);
 }
 
 /// An example config, with the settings that it has in comments.

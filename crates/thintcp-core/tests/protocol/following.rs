@@ -180,6 +180,11 @@ fn without_sack_a_write_draws_one_duplicate_ack_at_most() {
     for (mut tap, copies) in [(Tap::new(Fixed(5)), 1), (known(Fixed(5)), 4)] {
         assert_eq!(tap.sends(write(101..201)).copies_in(ms(200)).len(), copies);
     }
+    let mut tap = Tap::new(thintcp_core::Redundancy::Rdb);
+    for nth in 0..8 {
+        let next = write(1 + 200 * nth..201 + 200 * nth);
+        assert_eq!(tap.sends(next).copies_in(ms(20)), []);
+    }
     let plain = config(|config| config.recovery = Recovery::NewReno);
     let mut pair = Pair::connected(plain, Faults::delay(ms(65)));
     pair.server.followers = vec![follower(config(|c| c.redundancy = Fixed(5)), 0.0, 1)];

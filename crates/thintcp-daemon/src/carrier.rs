@@ -7,6 +7,7 @@ use std::time::Duration;
 use thintcp_core::Config;
 use thintcp_io::device::Carrier;
 use thintcp_relay::Direction;
+use thintcp_settings::TcpSettings;
 
 use crate::config::Listen;
 use crate::error::{Error, Result};
@@ -25,9 +26,12 @@ pub(crate) fn address(listen: Listen, survey: &Survey) -> SocketAddr {
     SocketAddr::new(listen.ip.unwrap_or(any), listen.ports.first)
 }
 
-/// BBR flows share a deep queue by the bytes that each keeps in it beyond its model. Linux keeps
-/// about eight of its segments there, which is ten of the carrier's.
-pub(crate) fn fit_controller(tcp: &mut Config) {
+/// Gives the carrier's downloads an even share of a link, unless the operator has `chosen` otherwise.
+pub(crate) fn fit_controller(tcp: &mut Config, chosen: &TcpSettings) {
+    // A queue that counts packets drops bursts of small ones more often than those of large ones.
+    tcp.pacing |= chosen.pacing.is_none();
+    // BBR flows share a deep queue by the bytes that each keeps in it beyond its model. Linux
+    // keeps about eight of its segments there, which is ten of the carrier's.
     if let (Ok(plain), Ok(fitted)) = ("bbr".parse(), "bbr:headroom=10".parse())
         && tcp.congestion == plain
     {

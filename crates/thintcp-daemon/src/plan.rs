@@ -228,7 +228,7 @@ impl Plan {
             steering.addresses.entry(port).or_default().extend(named);
         }
         if let Some(carrier) = site.carrier.filter(|_| !listener.is_client()) {
-            self.carry(template, carrier.ip())?;
+            self.carry(listener, template, carrier.ip())?;
         }
         let addresses = match ip {
             _ if site.medium == Medium::None => return Ok(()),
@@ -254,12 +254,12 @@ impl Plan {
     }
 
     /// Serves the port of `template` on the carrier too.
-    fn carry(&mut self, template: &Route, carrier: IpAddr) -> Result {
+    fn carry(&mut self, listener: &Listener, template: &Route, carrier: IpAddr) -> Result {
         let mut route = template.clone();
         route.direction = Direction::Carried;
         route.listen.set_ip(carrier);
         route.original_destination = None;
-        crate::carrier::fit_controller(&mut route.tcp);
+        crate::carrier::fit_controller(&mut route.tcp, &listener.tcp);
         route.mark = reply_mark(&route);
         let port = route.listen.port();
         match self.rival(&route) {

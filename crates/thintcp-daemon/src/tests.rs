@@ -361,3 +361,14 @@ fn the_carrier_gives_bbr_the_headroom_of_linux_unless_told_otherwise() {
         assert_eq!(plan.routes[0].tcp.congestion, used.parse().unwrap());
     }
 }
+
+#[test]
+fn the_carrier_paces_unless_told_otherwise() {
+    for (flags, paces) in [("", true), ("--pacing off", false)] {
+        let plan = plan(
+            &format!("--carrier 7001 --backend 127.0.0.1:7000 {flags}"),
+            "",
+        );
+        assert_eq!(plan.routes[0].tcp.pacing, paces, "{flags}");
+    }
+}

@@ -51,13 +51,20 @@ pub(crate) struct Args {
     tcp: TcpSettings,
 }
 
+/// The defaults give a transfer an even share behind a home router's queue: bursts of the
+/// carrier's small packets would lose there, and so would a window fitted to the empty path.
+fn tcp_config(chosen: &TcpSettings) -> Result<Config> {
+    let mut tcp = Config::default();
+    (tcp.pacing, tcp.recv_autotune) = (true, false);
+    (chosen.apply(&mut tcp)).context("the TCP settings are wrong")?;
+    Ok(tcp)
+}
+
 pub(crate) fn run(args: Args) -> Result {
     let default = (!args.stdio).then_some(REPORT_EVERY);
     let report_every = args.report_every.map(|time| time.0).or(default);
     let on_loopback = (Ipv4Addr::LOCALHOST, args.server.port).into();
-    let mut tcp = args.tcp.config().context("the TCP settings are wrong")?;
-    // A window fitted to the empty path would lose to other downloads behind a home router's queue.
-    tcp.recv_autotune = args.tcp.recv_autotune.is_some_and(|switch| switch.0);
+    let tcp = tcp_config(&args.tcp)?;
     let helper = Helper {
         say,
         report_every: report_every.filter(|interval| !interval.is_zero()),

@@ -214,7 +214,7 @@ impl Sender {
 
         let alone = len == unsent && len < mss && !self.outbox.backlogged;
         let thin = self.copier.is_thin(cx, self.outbox.flight.sent(), alone);
-        let len = if thin && len < mss {
+        let len = if thin {
             len
         } else {
             self.control.pace(cx, &self.path, len)?

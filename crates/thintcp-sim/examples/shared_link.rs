@@ -44,7 +44,7 @@ fn sweep(players: u32, load: u32) -> Result<Vec<Outcome>, FileError> {
                 path = {{ rtt = '50ms', loss = '{loss}', {keys} }}
                 flow = [{{ profile = 'tick20', count = {players} }}]
                 sweep.tcp.redundancy = ['off', 'adaptive']",
-                (60 / players).max(1)
+                (120 / players).max(2)
             );
             let runs = Study::parse(&Source::new(&name, &scenario))?.run().runs;
             let late = |run: usize| runs[run].all.late_per_1000.unwrap_or(f64::NAN);

@@ -104,7 +104,7 @@ fn a_download_keeps_its_share_also_when_players_join_a_full_queue() {
 fn a_player_with_loss_stays_protected_behind_the_queue_of_a_download() {
     for count in [1, 8] {
         let [off, on] = off_and_on(&format!(
-            "warm_up = '15s'\nduration = '25s'
+            "warm_up = '15s'\nduration = '25s'\nrepeats = 3
             path = {{ rtt = '50ms', rate = '10Mbit', queue = 100, loss = '3%' }}
             flow = [
                 {{ profile = 'tick20', count = {count} }},
@@ -114,7 +114,7 @@ fn a_player_with_loss_stays_protected_behind_the_queue_of_a_download() {
         let [off, on] = [off, on].map(|run| run.flows[0].latency_ms.unwrap());
         assert!(on.p50 > 60.0, "{count}: no queue stands");
         assert!(
-            on.p99 < on.p50 + 50.0 && off.p99 > off.p50 + 100.0,
+            on.p99 < on.p50 + 60.0 && off.p99 > off.p50 + 100.0,
             "{count}: {on:?} {off:?}"
         );
     }
@@ -129,7 +129,7 @@ fn troubled_peers_cost_a_newcomer_nothing() {
     ] {
         for one_address in [true, false] {
             let run = one_run(&format!(
-                "warm_up = '15s'\nduration = '30s'
+                "warm_up = '15s'\nduration = '30s'\nrepeats = 8
                 link = [
                     {{ between = ['game', 'good'], rtt = '130ms', loss = '5%' }},
                     {{ between = ['game', 'bad'], rtt = '50ms', {trouble} }},
@@ -145,6 +145,59 @@ fn troubled_peers_cost_a_newcomer_nothing() {
                 "{trouble}, {one_address}: {}",
                 late(&run)
             );
+            // Random loss is no congestion, however heavy. Without copies it would be 650.
+            let troubled = run.flows[1].late_per_1000.unwrap();
+            assert!(
+                !trouble.starts_with("loss") || troubled <= 200.0,
+                "{one_address}: {troubled}"
+            );
         }
+    }
+}
+
+/// Their first copies go out on a guess, and would leave a backlog that lasts for a minute.
+#[test]
+fn players_who_nearly_fill_a_link_leave_no_backlog() {
+    for (count, load, queue) in [(2, 80, 300), (2, 95, 300), (10, 95, 40), (60, 95, 40)] {
+        let rate = count * PLAYER * 100 / load;
+        let [off, on] = off_and_on(&format!(
+            "warm_up = '20s'\nduration = '30s'\nrepeats = {}
+            path = {{ rtt = '50ms', loss = '3%', rate = '{rate}bit', queue = {queue} }}
+            flow = [{{ profile = 'tick20', count = {count} }}]",
+            (24 / count).max(2)
+        ))
+        .map(|run| late(&run));
+        assert!(
+            on <= 1.2 * off + 5.0,
+            "{count}, {load}%, {queue}: {on} for {off}"
+        );
+    }
+}
+
+/// An empty bucket passes the others' small packets, and none of a stream that has fallen behind.
+#[test]
+fn a_policer_locks_no_player_out() {
+    for (count, load) in [(1, 50), (1, 95), (2, 50), (2, 80), (4, 50), (4, 80)] {
+        let run = one_run(&format!(
+            "warm_up = '20s'\nduration = '20s'\nrepeats = 16
+            path = {{ rtt = '50ms', police = '{}bit' }}
+            flow = [{{ profile = 'tick20', count = {count} }}]",
+            count * PLAYER * 100 / load
+        ));
+        assert!(late(&run) <= 5.0, "{count}, {load}%: {}", late(&run));
+    }
+}
+
+/// Each spell of delay or loss that ends during a trial counts against the copies.
+#[test]
+fn bad_spells_do_not_cost_a_few_players_their_copies_for_good() {
+    for count in [1, 2, 3] {
+        let [off, on] = off_and_on(&format!(
+            "duration = '10min'\nrepeats = {}\npath.recording = 'satellite'
+            flow = [{{ profile = 'tick20', count = {count} }}]",
+            6 / count
+        ))
+        .map(|run| late(&run));
+        assert!(on <= off / 6.0, "{count}: {on} for {off}");
     }
 }

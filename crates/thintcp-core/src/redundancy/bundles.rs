@@ -7,7 +7,7 @@ use super::schedule::Schedule;
 use super::{Copier, SPACING, View, is_adaptive};
 use crate::Redundancy;
 use crate::context::Context;
-use crate::send::Record;
+use crate::send::{Fate, Record};
 
 impl Copier {
     /// The records to put in front of `fresh` bytes of new data.
@@ -80,10 +80,13 @@ impl Copier {
         let bundling =
             records[index].is_thin() && self.would_copy(cx.config) && self.may_overlap(cx.config);
         let filling = cx.config.thin_fill && records.len() <= cx.config.thin_threshold as usize;
-        if !bundling && !filling {
-            return index..index + 1;
-        }
         let free = view.mss.saturating_sub(records[index].len.into());
+        if !bundling && !filling {
+            // Lost neighbours must go anyway, and together they spare a full link their headers.
+            let joins = is_adaptive(cx.config) && self.may_overlap(cx.config);
+            let is_lost = |record: &Record| joins && record.is_thin() && record.fate == Fate::Lost;
+            return index..Room::new(cx.config, free).extend_forward(view, index + 1, is_lost);
+        }
         let funds = self.funds(cx, view);
         let mut room = Room::new(cx.config, free.min(funds.bytes));
         let start = if bundling {

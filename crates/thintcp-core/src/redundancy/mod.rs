@@ -13,6 +13,7 @@ mod history;
 mod overlap;
 mod plan;
 mod policy;
+mod reflex;
 mod repair;
 mod repeats;
 mod rhythm;
@@ -159,7 +160,8 @@ impl Copier {
         self.rhythm.on_write(cx.now, write);
         if self.protects(cx.config, write.unsent.end - write.bytes) {
             self.policy.take_seat(cx, address);
-            if view().is_stuck(cx.now, cx.config) {
+            let waiting = (write.unsent.end - write.unsent.start).saturating_sub(write.bytes);
+            if view().is_stuck(cx.now, cx.config, waiting) {
                 self.policy.on_stuck_write(cx);
             }
         }
@@ -198,7 +200,7 @@ impl Copier {
 
     /// Whether small writes should wait for an ACK, to drain a queue that copies have built.
     pub(crate) fn merges_writes(&self) -> bool {
-        self.policy.allowance().merges
+        self.policy.merges_writes()
     }
 
     /// Asks the guard again, since writes that are held back never would.

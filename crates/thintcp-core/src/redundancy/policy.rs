@@ -10,6 +10,7 @@ use super::guard::{Allowance, Observation, Wander};
 use super::history::{Forecast, History, Tally};
 use super::overlap::Overlap;
 use super::plan::{Goal, Plan, Stream};
+use super::reflex::Reflex;
 use super::rhythm::Rhythm;
 use super::{Repair, View};
 use crate::Instant;
@@ -43,6 +44,9 @@ struct Active {
     seat: Seat,
     budget: Budget,
     wander: Wander,
+    reflex: Reflex,
+    /// When the latest outcome came.
+    heard_at: Instant,
     /// Messages sent before this say nothing about the path's own loss.
     tainted_until: Instant,
     /// Which period of [`PLAN_LIFETIME`] the plan is for, if it is still good.
@@ -85,6 +89,8 @@ impl Policy {
                 seat,
                 budget: Budget::new(),
                 wander: Wander::default(),
+                reflex: Reflex::default(),
+                heard_at: cx.now,
                 // An earlier conviction is not about the losses of this stream.
                 tainted_until: cx.now,
                 planned_in: None,
@@ -106,6 +112,10 @@ impl Policy {
         (self.active.as_ref()).map_or(Allowance::FULL, |active| active.budget.allowance)
     }
 
+    pub(super) fn merges_writes(&self) -> bool {
+        (self.active.as_ref()).is_some_and(|active| active.reflex.merges)
+    }
+
     /// Whether the stream wants copies, and may send some.
     pub(super) fn is_copying(&self) -> bool {
         !self.plan.is_empty() && self.allowance().ratio > 0.0
@@ -117,8 +127,10 @@ impl Policy {
             return;
         };
         let advice = cx.shared.crowd.advise(cx.now, active.seat);
-        let before = core::mem::replace(&mut active.budget.allowance, advice.allowance);
-        if advice.allowance.is_limited() && !before.is_limited() && !self.plan.is_empty() {
+        let round_trip = view.rtt.min().unwrap_or_default().as_millis_f32();
+        let allowance = active.reflex.apply(advice.allowance, round_trip);
+        let before = core::mem::replace(&mut active.budget.allowance, allowance);
+        if allowance.is_limited() && !before.is_limited() && !self.plan.is_empty() {
             cx.count(|c| &mut c.withdrawals, 1);
         }
         if advice.tainted_until > active.tainted_until {
@@ -160,8 +172,14 @@ impl Policy {
         // A firewall may have dropped it, which says nothing about the other packets.
         let is_probe = record.kind == Kind::Bundled && !self.overlap.passes();
         let is_tainted = record.first_sent < active.tainted_until;
+        let is_first_of_ack = core::mem::replace(&mut active.heard_at, cx.now) != cx.now;
         let Active { budget, wander, .. } = &mut **active;
-        if is_probe || is_tainted || !self.history.count(outcome.loss, budget.loss_events) {
+        if is_probe || is_tainted {
+            return;
+        }
+        // One ACK reports all of an outage, which the guard need not hear of. Losses that go on
+        // from ACK to ACK mean that a full link has locked the stream out.
+        if !self.history.count(outcome.loss, budget.loss_events) && !is_first_of_ack {
             return;
         }
         let delay = outcome.delay.map(Span::as_millis_f32);
@@ -171,6 +189,7 @@ impl Policy {
             spending: budget.spending(),
             delay: delay.map(|delay| wander.measure(delay, budget.allowance.is_limited())),
         };
+        active.reflex.observe(message.queue());
         if message.lost {
             active.planned_in = None;
         }

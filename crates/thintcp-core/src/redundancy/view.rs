@@ -34,11 +34,14 @@ impl View<'_> {
         (self.unanswered_since).is_some_and(|since| now.since(since) > self.patience(config))
     }
 
-    /// Whether even retransmission has failed to move the stream on.
-    pub(super) fn is_stuck(&self, now: Instant, config: &Config) -> bool {
+    /// Whether even retransmission has failed to keep the stream up with its writes. So many
+    /// bytes of the earlier ones are still `waiting` for their first packet.
+    pub(super) fn is_stuck(&self, now: Instant, config: &Config, waiting: u64) -> bool {
         self.stalled_since.is_some_and(|since| {
-            let stuck_for = now.since(since).saturating_sub(self.patience(config) * 2);
-            stuck_for > Span::ZERO && stuck_for < GIVEN_UP
+            let patience = self.patience(config) * 2;
+            let oldest = (self.flight.head()).map_or(since, |head| head.first_sent.min(since));
+            let is_backed_up = waiting > self.mss && self.flight.sent() + self.mss <= self.limit;
+            (now.since(oldest) > patience || is_backed_up) && now.since(since) < patience + GIVEN_UP
         })
     }
 

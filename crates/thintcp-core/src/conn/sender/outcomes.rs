@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use super::{Feedback, Sender};
 use crate::context::Context;
-use crate::recovery::Delivery;
+use crate::recovery::{Delivery, Dsack};
 use crate::redundancy::{Outcome, Repair};
 use crate::send::{Fate, Kind, Record, Transmission};
 use crate::{Instant, Redundancy, Trace};
@@ -42,6 +42,9 @@ impl Sender {
         mut inferred: Option<Repair>,
     ) {
         let is_adaptive = cx.config.redundancy == Redundancy::Adaptive;
+        // Otherwise a later packet may have drawn this ACK, after the record's own was lost.
+        let is_prompt =
+            feedback.sacks.is_empty() && !matches!(delivery.dsack, Some(Dsack::Needless(_)));
         let mut was_held_up = false;
         for index in 0..self.outbox.flight.index_of(feedback.ack) {
             let record = &self.outbox.flight.records()[index];
@@ -66,7 +69,7 @@ impl Sender {
             }
             was_held_up |= lost || record.fate == Fate::Sacked;
             let is_known = delivery.witness.is_some() && feedback.echoed_tick.is_some();
-            let is_timed = record.end() == feedback.ack && (is_known || !was_held_up);
+            let is_timed = record.end() == feedback.ack && (is_known || !was_held_up) && is_prompt;
             let arrived = delivery.witness.map(|witness| witness.sent_at);
             let outcome = Outcome {
                 loss: match lost {

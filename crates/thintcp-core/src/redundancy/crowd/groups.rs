@@ -3,8 +3,8 @@
 //!
 //! One guard watches all addresses. When it starts a trial, those that show the trouble
 //! form a *group*, which takes that guard along, and the verdict binds the group alone.
-//! But a full link may spare the very streams that fill it. So loss that outlasts the
-//! group's own copies gets a *wide* step, in which nobody sends any.
+//! But a full link may spare the very streams that fill it. So trouble that outlasts the
+//! group's own copies gets a *wide* step, which cuts those of the bystanders too.
 //!
 //! [RFC 8382]: https://www.rfc-editor.org/rfc/rfc8382
 
@@ -12,22 +12,17 @@ use slab::Slab;
 
 use super::Seat;
 use super::address::Address;
+use super::bystanders::Bystanders;
 use crate::Instant;
-use crate::redundancy::guard::{FEW, Guard, Observation, Scope, Trial};
+use crate::redundancy::guard::{Allowance, FEW, Guard, Observation, Scope, Trial};
 use crate::time::Span;
 
 /// An address with this many more of the recent losses than all others together is not heard.
 const LOUD: u8 = 3;
-/// A wide step leaves everyone unprotected. So the next must wait, unless the loss is half as
-/// high again. One step can miss the effect, so the first waits are short.
-const BETWEEN_WIDE_STEPS: [Span; 4] = [
-    Span::from_secs(1),
-    Span::from_secs(2),
-    Span::from_secs(8),
-    Span::from_secs(60),
-];
-/// After this long without one, the waits start from the shortest again.
-const FORGOTTEN: Span = Span::from_secs(300);
+/// For this long after a trial begins, addresses that have yet to join it start no second one.
+const GATHERING: Span = Span::from_secs(1);
+/// Only so long does loss make an address join. Sooner or later, any path has a run of it.
+const JOINING: Span = Span::from_secs(2);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct GroupId(usize);
@@ -46,13 +41,7 @@ pub(super) struct Groups {
     grouped: usize,
     /// The group whose trial began or widened last. Addresses may join it while that lasts.
     on_trial: Option<GroupId>,
-    /// The group whose wide step blamed the copies of all addresses, and when. Those that
-    /// were seated by then must join it.
-    of_everyone: Option<(GroupId, Instant)>,
-    /// When the latest wide step was under way, and the loss that it found.
-    last_wide_step: Option<(Instant, f32)>,
-    /// Which of [`BETWEEN_WIDE_STEPS`] follows it.
-    wait: usize,
+    bystanders: Bystanders,
     /// Who may have most of the recent losses, and its lead (Boyer and Moore's majority vote).
     loudest: Option<(Seat, u8)>,
     /// When a group was last found to have caused its losses.
@@ -69,9 +58,32 @@ impl Groups {
         self.groups[self.on_trial?.0].guard.trial()
     }
 
-    /// Whether a trial asks all addresses to stop their copies.
-    pub(super) fn is_pausing_all(&self, now: Instant) -> bool {
-        self.trial().is_some_and(|trial| trial.pauses_all(now))
+    fn is_cutting_all(&self, now: Instant) -> bool {
+        self.trial().is_some_and(|trial| trial.cuts_others(now))
+    }
+
+    /// What the trouble of other groups leaves to `address`, which is one of so many `addresses`.
+    pub(super) fn allowance_of_bystander(
+        &self,
+        now: Instant,
+        address: &Address,
+        addresses: usize,
+    ) -> Allowance {
+        let tie = (self.bystanders.tie).filter(|tie| address.seated_at <= tie.seated_by);
+        let tied = tie.map_or(Allowance::FULL, |tie| {
+            let allowance = self.groups[tie.group.0].guard.allowance();
+            if allowance.ratio < tie.least.ratio {
+                tie.least
+            } else {
+                allowance
+            }
+        });
+        tied.min(match self.on_trial.zip(self.trial()) {
+            Some((_, trial)) if !trial.cuts_others(now) => Allowance::FULL,
+            Some((_, trial)) if trial.is_deserted(now) => Allowance::BUNDLES,
+            Some((group, _)) => Bystanders::allowance_beside(self.scope_of(now, group, addresses)),
+            None => Allowance::FULL,
+        })
     }
 
     /// Takes `address` out of a group that is free again, or into one whose trouble it shares.
@@ -85,19 +97,14 @@ impl Groups {
             address.guard.inherit(guard);
             self.dismiss(address);
         }
-        let by_verdict = (self.of_everyone)
-            .filter(|&(group, at)| address.seated_at <= at && !self.groups[group.0].guard.is_open())
-            .map(|(group, _)| group);
-        let by_symptoms = self.on_trial.filter(|_| {
-            self.trial().is_some_and(|trial| {
-                (trial.is_for_loss() && address.loses_heavily())
-                    || (trial.has_queue() && address.is_queued())
-            })
-        });
-        if let Some(group) = by_verdict.or(address.group).or(by_symptoms)
-            && address.group != Some(group)
+        let shares_trouble = |trial: &Trial| {
+            (trial.is_for_loss() && address.loses_heavily() && trial.age(now) < JOINING)
+                || (trial.has_queue() && address.is_queued())
+        };
+        if let Some(group) = self.on_trial
+            && address.group.is_none()
+            && self.trial().is_some_and(shares_trouble)
         {
-            self.dismiss(address);
             address.group = Some(group);
             self.groups[group.0].members += 1;
             self.grouped += 1;
@@ -116,7 +123,7 @@ impl Groups {
         if self.groups[group.0].members == 0 {
             self.watch.inherit(&self.groups.remove(group.0).guard);
             self.on_trial.take_if(|other| *other == group);
-            self.of_everyone.take_if(|(other, _)| *other == group);
+            self.bystanders.tie.take_if(|tie| tie.group == group);
         }
     }
 
@@ -154,19 +161,13 @@ impl Groups {
             let before = guard.trial().map(Trial::is_wide);
             tell(guard, scope);
             self.tainted_until = self.tainted_until.max(guard.tainted_until());
+            let after = guard.trial().map(Trial::is_wide);
             if guard.take_blame_for_all() {
-                self.of_everyone = Some((group, now));
+                self.bystanders.on_helped(now, group, scope);
+            } else if after == Some(true) {
+                self.bystanders.on_cut(now, after > before);
             }
-            if let Some(loss) = guard.trial().and_then(Trial::loss_in_wide_step) {
-                let last = self.last_wide_step.replace((now, loss));
-                if before != Some(true) {
-                    self.wait = match last.is_some_and(|(at, _)| now.since(at) < FORGOTTEN) {
-                        true => (self.wait + 1).min(BETWEEN_WIDE_STEPS.len() - 1),
-                        false => 0,
-                    };
-                }
-            }
-            if guard.trial().map(Trial::is_wide) > before {
+            if after > before {
                 self.announce(now, group);
             }
         } else if addresses - self.grouped > 1 && !self.is_gathering(now) {
@@ -180,32 +181,28 @@ impl Groups {
 
     fn scope_of(&self, now: Instant, group: GroupId, addresses: usize) -> Scope {
         let members = self.groups[group.0].members;
-        let widen_above = match self.last_wide_step {
-            _ if members == addresses || self.is_pausing_all(now) => f32::INFINITY,
-            // One address must not decide for others, unless it may be all that can show harm.
-            _ if members < 2 && addresses > FEW => f32::INFINITY,
-            Some((at, loss)) if now.since(at) < BETWEEN_WIDE_STEPS[self.wait] => 1.5 * loss + 0.02,
-            _ => 0.0,
-        };
+        let others = addresses - members;
+        // One address must not decide for others, unless it may be all that can show harm.
+        let is_alone = members < 2 && addresses > FEW;
+        let is_due = self.bystanders.may_be_cut(now) && !self.is_cutting_all(now);
         Scope {
             streams: members,
-            widen_above,
+            others,
+            may_widen: others > 0 && !is_alone && is_due,
         }
     }
 
     /// Opens a group's trial to other addresses, unless that would cut a wide step short.
     fn announce(&mut self, now: Instant, group: GroupId) {
-        if self.is_pausing_all(now) {
+        if self.is_cutting_all(now) {
             self.dissolve_if_empty(group);
         } else if let Some(earlier) = self.on_trial.replace(group) {
             self.dissolve_if_empty(earlier);
         }
     }
 
-    /// Whether a trial has only just begun. Addresses that have yet to join it would
-    /// otherwise start a second.
     fn is_gathering(&self, now: Instant) -> bool {
-        (self.trial()).is_some_and(|trial| trial.is_young(now) || trial.pauses_all(now))
+        self.trial().is_some_and(|trial| trial.age(now) < GATHERING) || self.is_cutting_all(now)
     }
 
     /// Counts a loss of `seat`'s. One bad path must not put others on trial.

@@ -5,6 +5,7 @@
 
 mod address;
 mod bottleneck;
+mod bystanders;
 mod groups;
 
 use alloc::boxed::Box;
@@ -88,7 +89,8 @@ impl Crowd {
     }
 
     pub(super) fn advise(&mut self, now: Instant, seat: Seat) -> Advice {
-        let all_yield = self.bottleneck.calls_for_yielding(self.addresses.len());
+        let count = self.addresses.len();
+        let all_yield = self.bottleneck.calls_for_yielding(count);
         let address = &mut self.addresses[seat.0 as usize];
         self.groups.sort(now, address);
         let yields = (all_yield
@@ -96,7 +98,9 @@ impl Crowd {
             && !address.pool.tally.is_lossy())
             || address.bottleneck.calls_for_yielding(address.streams);
         let mut advice = advice_of(address, self.groups.guard_of(address));
-        if yields || self.groups.is_pausing_all(now) {
+        let as_bystander = self.groups.allowance_of_bystander(now, address, count);
+        advice.allowance = advice.allowance.min(as_bystander);
+        if yields {
             advice.allowance = advice.allowance.min(Allowance::NOTHING);
         }
         advice.allowance.repeats &= !self.sheds_repeats;
@@ -135,7 +139,7 @@ impl Crowd {
     pub(super) fn on_stuck_write(&mut self, now: Instant, seat: Seat) {
         let count = self.addresses.len();
         let address = &mut self.addresses[seat.0 as usize];
-        if address.streams > 1 {
+        if address.streams > 1 || address.group.is_none() {
             address
                 .guard
                 .on_stuck_write(now, Scope::of(address.streams));

@@ -5,29 +5,25 @@ pub(in crate::redundancy) struct Allowance {
     /// Bytes of copies for each byte that the stream would put on the wire without them.
     pub(in crate::redundancy) ratio: f32,
     pub(in crate::redundancy) repeats: bool,
-    /// Small writes wait for an ACK and leave together, which saves even their headers.
-    pub(in crate::redundancy) merges: bool,
+    /// Behind a longer queue, small writes wait for an ACK and leave together. That saves even
+    /// their headers, to drain a queue that copies have built.
+    pub(in crate::redundancy) merge_above: f32,
 }
 
 impl Allowance {
     pub(in crate::redundancy) const FULL: Self = Self::up_to(f32::INFINITY);
     /// Enough for one copy of a typical message, in a bundle.
-    pub(super) const BUNDLES: Self = Self {
+    pub(in crate::redundancy) const BUNDLES: Self = Self {
         repeats: false,
         ..Self::up_to(0.75)
     };
     pub(in crate::redundancy) const NOTHING: Self = Self::up_to(0.0);
-    /// Less than a plain stream sends, to drain a queue that copies have built.
-    pub(super) const MERGED: Self = Self {
-        merges: true,
-        ..Self::NOTHING
-    };
 
     pub(super) const fn up_to(ratio: f32) -> Self {
         Self {
             ratio,
             repeats: ratio > 0.0,
-            merges: false,
+            merge_above: f32::INFINITY,
         }
     }
 
@@ -35,7 +31,7 @@ impl Allowance {
         Self {
             ratio: self.ratio.min(other.ratio),
             repeats: self.repeats && other.repeats,
-            merges: self.merges || other.merges,
+            merge_above: self.merge_above.min(other.merge_above),
         }
     }
 

@@ -5,12 +5,14 @@
 //! moment. If the trouble goes with them, they return slowly. If it stays, it is the
 //! path's own, and they return at once.
 
+mod alibi;
 mod allowance;
 mod ramp;
+mod record;
+mod step;
 mod symptoms;
 mod trial;
 mod wander;
-mod wide;
 
 use alloc::boxed::Box;
 
@@ -18,20 +20,22 @@ pub(super) use allowance::Allowance;
 pub(super) use trial::Trial;
 pub(super) use wander::{Delay, Wander};
 
+use self::alibi::Alibi;
 use self::ramp::Ramp;
-use self::symptoms::{PLAUSIBLE_LOSS, Sample, Symptoms};
-use self::trial::Verdict;
+use self::record::Record;
+use self::symptoms::{PLAUSIBLE_LOSS, Sample, Symptoms, WARY_QUEUE};
+use self::trial::{Conviction, Verdict};
 use crate::Instant;
 use crate::time::Span;
 
 /// Messages are judged together in periods of this length.
 const PERIOD: Span = Span::from_millis(100);
-/// A conviction counts towards the next for this long after the copies are all back.
-const PROBATION: Span = Span::from_secs(15);
+/// A stream that was silent for long has tested nothing, so a period counts as at most this.
+const LONGEST_PERIOD: Span = Span::from_secs(1);
 /// A peer echoes one ECN mark for a round trip or more.
 const MARK_ECHO: Span = Span::from_secs(1);
 /// Among so few streams, one that is locked out may be the only sign of a full link.
-pub(super) const FEW: usize = 3;
+pub(super) const FEW: usize = 8;
 
 /// What became of one message.
 #[derive(Debug, Clone, Copy)]
@@ -64,28 +68,24 @@ impl Observation {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Scope {
     pub(super) streams: usize,
-    /// A trial that ends with more loss than this may stop the copies of all other streams.
-    pub(super) widen_above: f32,
+    /// The addresses that it does not watch, and whether a trial may cut their copies too.
+    pub(super) others: usize,
+    pub(super) may_widen: bool,
 }
 
 impl Scope {
     pub(super) fn of(streams: usize) -> Self {
         Self {
             streams,
-            widen_above: f32::INFINITY,
+            others: 0,
+            may_widen: false,
         }
     }
-}
 
-/// How sure it is that copies congest the path, since they were last all back.
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
-enum Guilt {
-    #[default]
-    Unproven,
-    /// A conviction was lifted, because a queue stayed without the copies.
-    Pardoned,
-    /// The trouble came back with the copies, so there is no further pardon.
-    Proven,
+    /// Whether the others are so few that they most likely share the link, and it has spared them.
+    pub(super) fn is_nearly_all(&self) -> bool {
+        8 * self.others <= self.streams
+    }
 }
 
 #[derive(Debug, Default)]
@@ -105,13 +105,10 @@ pub(super) struct Guard {
     symptoms: Symptoms,
     period: Sample,
     period_began: Instant,
-    /// Convictions that each came soon after the last.
-    strikes: u8,
-    /// When copies were last held back.
-    limited_at: Instant,
+    record: Record,
+    alibi: Alibi,
     /// Copies are known to have caused the losses of messages sent before this.
     tainted_until: Instant,
-    guilt: Guilt,
     blames_all: bool,
 }
 
@@ -130,13 +127,16 @@ impl Guard {
 
     /// Whether copies are known to congest this path, so that less is enough for an alarm.
     fn is_wary(&self) -> bool {
-        matches!(self.stage, Stage::Limited(_)) && self.strikes > 1
+        matches!(self.stage, Stage::Limited(_)) && self.record.is_proven()
     }
 
     /// Hands a trial that has just begun to a guard of its own, and goes on watching.
     pub(super) fn split_off_trial(&mut self) -> Option<Self> {
         self.trial()?;
-        let mut successor = Self::default();
+        let mut successor = Self {
+            record: self.record.successor(),
+            ..Self::default()
+        };
         successor.symptoms.copy_baseline(&self.symptoms);
         Some(core::mem::replace(self, successor))
     }
@@ -145,7 +145,7 @@ impl Guard {
     pub(super) fn inherit(&mut self, other: &Self) {
         if other.is_open() {
             self.symptoms.tolerate(&other.symptoms);
-            (self.strikes, self.limited_at) = (other.strikes, other.limited_at);
+            self.record.inherit(&other.record);
         }
     }
 
@@ -176,15 +176,16 @@ impl Guard {
         if elapsed >= PERIOD {
             let period = core::mem::take(&mut self.period);
             self.period_began = now;
-            self.close_period(now, &period, elapsed, scope);
+            let seconds = elapsed.min(LONGEST_PERIOD).as_secs_f64() as f32;
+            self.close_period(now, &period, seconds, scope);
         }
         if let Stage::Trial(trial, _) = &mut self.stage
             && !trial.admits(now, message)
         {
             return;
         }
-        let is_suspect = streams > 1 || (self.strikes > 0 && !self.is_open());
-        let limit = self.symptoms.queue_limit(is_suspect, self.is_wary());
+        let is_doubted = !self.is_open() && !self.record.is_clean() && self.record.is_suspect();
+        let limit = (self.symptoms).queue_limit(streams > 1 || is_doubted, self.is_wary());
         self.period.add(message, limit, streams);
     }
 
@@ -193,7 +194,7 @@ impl Guard {
     /// few that the others may lose nothing at all.
     pub(super) fn on_stuck_write(&mut self, now: Instant, scope: Scope) {
         if let Stage::Trial(trial, _) = &mut self.stage {
-            trial.on_stuck_write(now, scope.widen_above);
+            trial.on_stuck_write(now, scope);
         } else if self.is_wary() || self.symptoms.are_present() || scope.streams <= FEW {
             let message = Observation::stuck(now, self.symptoms.spending());
             self.observe(now, &message, scope);
@@ -205,95 +206,100 @@ impl Guard {
     /// [RFC 3168]: https://www.rfc-editor.org/rfc/rfc3168
     pub(super) fn on_mark(&mut self, now: Instant) {
         if self.is_open() || now.since(self.tainted_until) >= MARK_ECHO {
-            self.convict(now, 0.0, true, None);
+            self.convict(now, &Conviction::default(), true, None);
         }
     }
 
-    fn close_period(&mut self, now: Instant, period: &Sample, elapsed: Span, scope: Scope) {
+    fn close_period(&mut self, now: Instant, period: &Sample, seconds: f32, scope: Scope) {
+        if self.record.is_proven() && !self.is_open() && self.alibi.clears(period, seconds) {
+            return self.release();
+        }
         let wary = self.is_wary();
         match &mut self.stage {
             Stage::Open => {
                 if let Some(alarm) = self.symptoms.judge(period, false) {
-                    self.stage = Stage::Trial(Box::new(Trial::new(now, alarm)), None);
+                    self.record.on_first_alarm(scope.streams);
+                    let trial = Trial::new(now, alarm, self.record.is_suspect());
+                    self.stage = Stage::Trial(Box::new(trial), None);
+                } else if self.symptoms.are_absent() {
+                    self.record.on_calm(scope.streams, seconds);
                 }
             }
             Stage::Limited(ramp) => {
-                self.limited_at = now;
+                self.record.limited_at = now;
+                // More copies would only lengthen a queue that they are known to feed.
+                let is_full = wary && self.symptoms.own_queue() > WARY_QUEUE;
                 if let Some(alarm) = self.symptoms.judge(period, wary) {
-                    if alarm.evidence.loss() > 2.0 * PLAUSIBLE_LOSS {
-                        self.guilt = Guilt::Proven;
-                    }
-                    self.stage = Stage::Trial(Box::new(Trial::new(now, alarm)), Some(*ramp));
-                } else if !self.symptoms.are_present()
-                    && ramp.climb(self.symptoms.own_loss(), elapsed)
+                    let trial = Trial::new(now, alarm, self.record.is_suspect());
+                    self.stage = Stage::Trial(Box::new(trial), Some(*ramp));
+                } else if !(is_full || self.symptoms.are_present())
+                    && ramp.climb(self.symptoms.own_loss(), period, seconds)
                 {
-                    (self.stage, self.guilt) = (Stage::Open, Guilt::Unproven);
+                    (self.stage, self.alibi) = (Stage::Open, Alibi::default());
                 }
             }
             Stage::Trial(trial, interrupted) => {
-                let interrupted = *interrupted;
-                if let Some(verdict) = trial.judge(now, period, scope.widen_above) {
-                    self.carry_out(now, verdict, interrupted);
+                let (interrupted, had_copies) = (*interrupted, trial.had_copies());
+                if let Some(verdict) = trial.judge(now, period, scope) {
+                    self.carry_out(now, verdict, interrupted, had_copies);
                 }
             }
         }
     }
 
-    fn carry_out(&mut self, now: Instant, verdict: Verdict, interrupted: Option<Ramp>) {
-        match verdict {
-            Verdict::Ours {
-                safe,
-                loss,
-                certain,
-                by_all,
-            } => {
-                self.blames_all = by_all;
-                if self.guilt == Guilt::Pardoned {
-                    self.guilt = Guilt::Proven;
-                }
-                (self.symptoms).excuse(loss.min(self.symptoms.own_loss()), 0.0);
-                self.convict(now, safe, certain, interrupted);
+    fn carry_out(&mut self, now: Instant, verdict: Verdict, ramp: Option<Ramp>, had_copies: bool) {
+        let (conviction, is_proof) = match verdict {
+            Verdict::Ours(conviction) => {
+                let left = conviction.left;
+                self.blames_all = conviction.by_all;
+                (self.symptoms).excuse(left.loss.min(self.symptoms.own_loss()), left.queue);
+                (
+                    conviction,
+                    self.record.is_proof(&conviction, ramp.is_some()),
+                )
             }
             Verdict::NotOurs {
-                loss,
-                queue,
-                certain,
+                stayed,
+                is_level,
+                is_certain,
             } => {
-                self.symptoms.excuse(loss, queue);
-                match interrupted {
-                    // Loss that came back with the copies is evidence enough. A queue is
-                    // not: one of ours would have drained.
-                    Some(_) if queue == 0.0 => self.convict(now, 0.0, false, interrupted),
-                    Some(ramp) if self.guilt == Guilt::Proven => self.stage = Stage::Limited(ramp),
-                    None if certain => self.stage = Stage::Open,
-                    _ => self.release(),
+                self.symptoms.excuse(stayed.loss, stayed.queue);
+                if ramp.is_none() && is_certain {
+                    self.stage = Stage::Open;
+                    return;
                 }
+                let is_own = is_level || (stayed.queue == 0.0 && self.alibi.explains(stayed.loss));
+                // Trouble that came back with the copies counts against them, even if it stays.
+                let counts = self.record.is_proven() || (self.record.is_on_last_try() && !is_own);
+                if ramp.is_none() || !counts {
+                    return self.release();
+                }
+                (Conviction::default(), true)
             }
+        };
+        match ramp {
+            Some(ramp) if !had_copies => self.stage = Stage::Limited(ramp),
+            _ => self.convict(now, &conviction, is_proof, ramp),
         }
     }
 
     /// Lets the copies back within seconds, and sees whether the trouble comes with them.
     fn release(&mut self) {
-        if core::mem::take(&mut self.strikes) > 1 {
-            self.guilt = Guilt::Pardoned;
-        }
-        self.stage = Stage::Limited(Ramp::new(1, 0.0, None));
+        self.record.acquit();
+        self.stage = Stage::Limited(Ramp::hasty(Allowance::BUNDLES.ratio, 0.0));
     }
 
-    /// Limits the copies, of which the ratio `safe` is known to pass. Trouble also ends by
-    /// itself, so one conviction on thin evidence costs little and forgets nothing.
-    fn convict(&mut self, now: Instant, safe: f32, certain: bool, failed: Option<Ramp>) {
-        if now.since(self.limited_at) > PROBATION {
-            self.strikes = 0;
-        }
-        self.strikes = self
-            .strikes
-            .saturating_add(1)
-            .max(if certain || failed.is_some() { 2 } else { 1 });
-        self.limited_at = now;
-        if self.strikes > 1 {
+    fn convict(
+        &mut self,
+        now: Instant,
+        conviction: &Conviction,
+        is_proof: bool,
+        failed: Option<Ramp>,
+    ) {
+        self.stage = Stage::Limited(self.record.convict(now, conviction, is_proof, failed));
+        self.alibi.on_conviction(conviction.loss);
+        if self.record.is_proven() {
             self.tainted_until = now;
         }
-        self.stage = Stage::Limited(Ramp::new(self.strikes, safe, failed));
     }
 }

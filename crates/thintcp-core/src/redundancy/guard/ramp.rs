@@ -1,21 +1,22 @@
 //! How copies come back after they were found to congest the path.
 //!
-//! Finding the limit again makes some messages late. So the ramp climbs with each loss that
+//! Finding the limit again makes some messages late. So a slow ramp climbs with each loss that
 //! a copy could have hidden: it risks little where there is little to gain.
 
 use super::Allowance;
-use super::symptoms::PLAUSIBLE_LOSS;
-use crate::time::Span;
+use super::symptoms::{PLAUSIBLE_LOSS, Sample};
 
 /// The growth of the ratio each second, after a conviction that may have been chance.
 const HASTY_SLOPE: f32 = 1.0;
 /// Otherwise, the growth each second for each share of messages lost, and without loss. Each
-/// further conviction quarters both.
+/// of the first relapses quarters both.
 const SLOPE_PER_LOSS: f32 = 1.0;
 const IDLE_SLOPE: f32 = 0.002;
 const MAX_RELAPSES: u8 = 2;
-/// Past the ratio that failed last, the ramp steepens by this much each second.
-const ACCELERATION: f32 = 0.05;
+/// With fewer messages a second, trouble takes longer to show, so the ramp is slower too.
+const FULL_SLOPE_RATE: f32 = 200.0;
+/// A link may have room again, so each second without trouble steepens the ramp by this share.
+const STEEPENING: f32 = 0.04;
 /// After a relapse, the bytes on the wire start again from this share of what was too much.
 const BACK_OFF: f32 = 0.8;
 /// No plan for a typical stream spends more.
@@ -26,24 +27,29 @@ const UNLIMITED: f32 = 4.0;
 pub(super) struct Ramp {
     /// Below zero where the link has next to no room, so that it is left alone for a while.
     ratio: f32,
-    /// The ratio at which trouble came back last, as far as that is known.
-    ceiling: f32,
-    strikes: u8,
+    /// The seconds without trouble that are still to pass before it grows.
+    rest: f32,
+    /// What multiplies a slow ramp's slope. A hasty one has none.
+    steepness: Option<f32>,
 }
 
 impl Ramp {
-    /// After so many `strikes`. The ratio `safe` passed the trial, and `failed` led to it.
-    pub(super) fn new(strikes: u8, safe: f32, failed: Option<Self>) -> Self {
-        // A hasty ramp overshoots so far that where it failed says little.
-        let failed = failed.filter(|failed| failed.strikes > 1);
+    pub(super) fn hasty(ratio: f32, rest: f32) -> Self {
         Self {
-            ratio: match failed {
-                Some(failed) => BACK_OFF * (1.0 + failed.ratio.max(0.0)) - 1.0,
-                None if strikes == 1 => safe.max(Allowance::BUNDLES.ratio),
-                None => safe,
-            },
-            ceiling: failed.map_or(safe + Allowance::BUNDLES.ratio, |failed| failed.ratio),
-            strikes,
+            ratio,
+            rest,
+            steepness: None,
+        }
+    }
+
+    /// The ratio `safe` passed the trial, and `failed` led to it.
+    pub(super) fn slow(safe: f32, rest: f32, relapses: u8, failed: Option<Self>) -> Self {
+        // A hasty ramp overshoots so far that where it failed says little.
+        let failed = failed.filter(|failed| failed.steepness.is_some());
+        Self {
+            ratio: failed.map_or(safe, |ramp| BACK_OFF * (1.0 + ramp.ratio.max(0.0)) - 1.0),
+            rest,
+            steepness: Some(1.0 / f32::from(1u8 << (2 * relapses.min(MAX_RELAPSES)))),
         }
     }
 
@@ -51,21 +57,21 @@ impl Ramp {
         Allowance::up_to(self.ratio.max(0.0))
     }
 
-    /// Grows for a time without trouble, on a path with this `loss` of its own.
+    /// Grows for a `period` without trouble, on a path with this `loss` of its own.
     /// Returns whether it limits nothing any more.
-    pub(super) fn climb(&mut self, loss: f32, elapsed: Span) -> bool {
-        // Loss beyond a plausible rate means that the link is full even without copies.
-        let gain = if loss < PLAUSIBLE_LOSS { loss } else { 0.0 };
-        let slope = match self.strikes.checked_sub(2) {
-            None => HASTY_SLOPE,
-            Some(relapses) => {
-                (IDLE_SLOPE + SLOPE_PER_LOSS * gain)
-                    / f32::from(1u8 << (2 * relapses.min(MAX_RELAPSES)))
-            }
-        };
-        // A stream that was silent for long has tested nothing.
-        let seconds = (elapsed.as_millis_f32() / 1000.0).min(1.0);
-        self.ratio += seconds * (slope + ACCELERATION * (self.ratio - self.ceiling).max(0.0));
+    pub(super) fn climb(&mut self, loss: f32, period: &Sample, seconds: f32) -> bool {
+        self.rest -= seconds;
+        if self.rest > 0.0 {
+            return false;
+        }
+        let slope = self.steepness.as_mut().map_or(HASTY_SLOPE, |steepness| {
+            *steepness *= 1.0 + STEEPENING * seconds;
+            // Loss beyond a plausible rate means that the link is full even without copies.
+            let gain = if loss < PLAUSIBLE_LOSS { loss } else { 0.0 };
+            let pace = (period.messages / seconds / FULL_SLOPE_RATE).min(1.0);
+            *steepness * pace * (IDLE_SLOPE + SLOPE_PER_LOSS * gain)
+        });
+        self.ratio += seconds * slope.min(HASTY_SLOPE);
         self.ratio >= UNLIMITED
     }
 }

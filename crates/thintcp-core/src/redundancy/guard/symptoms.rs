@@ -10,6 +10,8 @@ const USUAL_MESSAGES: f32 = 300.0;
 const FIRST_USUAL_LOSS: f32 = 0.07;
 /// Above this, only a trial can make loss usual.
 pub(super) const PLAUSIBLE_LOSS: f32 = 0.08;
+/// More is never usual, or a stream that is locked out would raise no alarm again.
+const WORST_USUAL_LOSS: f32 = 0.45;
 /// Trouble is half as much again as the usual loss, up to this, and a step more. A *wary*
 /// guard, which has seen copies congest the path before, looks for less.
 const MOST_TOLERANCE: f32 = 0.06;
@@ -20,6 +22,7 @@ const HINT: f32 = 2.0;
 const ALARM: f32 = 12.0;
 const WARY_ALARM: f32 = 6.0;
 /// A lone stream's heavy loss is nearly always a bad spell, in which it needs its copies most.
+const LONE_LOSS_STEP: f32 = 0.35;
 const LONE_ALARM: f32 = 24.0;
 
 /// A thin stream alone can hardly fill a link, so its delay must rise this far to be suspect.
@@ -28,7 +31,7 @@ const LONE_ALARM: f32 = 24.0;
 /// [RFC 8382]: https://www.rfc-editor.org/rfc/rfc8382
 const LONE_QUEUE: f32 = 160.0;
 const SHARED_QUEUE: f32 = 30.0;
-const WARY_QUEUE: f32 = 20.0;
+pub(super) const WARY_QUEUE: f32 = 20.0;
 /// A queue must show in this many periods in a row. A stall, whose ACKs all come at once,
 /// shows in one or two.
 const STANDING: u8 = 3;
@@ -40,11 +43,18 @@ const FADING: f32 = 0.01;
 /// Copies below this ratio are too few to be the cause of anything.
 const NEGLIGIBLE_SPENDING: f32 = 0.02;
 
+/// A share of messages lost, and a queue in milliseconds.
+#[derive(Debug, Default, Clone, Copy)]
+pub(super) struct Trouble {
+    pub(super) loss: f32,
+    pub(super) queue: f32,
+}
+
 /// Sums over some messages.
 #[derive(Debug, Default, Clone, Copy)]
 pub(super) struct Sample {
     pub(super) messages: f32,
-    pub(super) lost: f32,
+    lost: f32,
     spending: f32,
     /// The messages that were timed, those of them above the limit, and all their queues.
     timed: f32,
@@ -79,6 +89,11 @@ impl Sample {
         };
     }
 
+    pub(super) fn take_loss_of(&mut self, other: &Self) {
+        self.spending *= other.messages / self.messages.max(1.0);
+        (self.messages, self.lost) = (other.messages, other.lost);
+    }
+
     pub(super) fn loss(&self) -> f32 {
         self.lost / self.messages.max(1.0)
     }
@@ -95,6 +110,10 @@ impl Sample {
 
     pub(super) fn spending(&self) -> f32 {
         self.spending / self.messages.max(1.0)
+    }
+
+    pub(super) fn has_copies(&self) -> bool {
+        self.spending() >= NEGLIGIBLE_SPENDING
     }
 
     /// Whether it is of more than one stream, so that what it shows moves together.
@@ -158,6 +177,11 @@ impl Symptoms {
         self.loss_score >= HINT || self.queued_periods > 0
     }
 
+    /// Whether there are none, and no very heavy loss has been excused either.
+    pub(super) fn are_absent(&self) -> bool {
+        !self.are_present() && self.own_loss < 2.0 * PLAUSIBLE_LOSS
+    }
+
     /// The queue above which a message shows trouble. It is `suspect` if other streams have
     /// it too, or if copies have only just caused one.
     pub(super) fn queue_limit(&self, suspect: bool, wary: bool) -> f32 {
@@ -177,6 +201,10 @@ impl Symptoms {
         self.own_loss
     }
 
+    pub(super) fn own_queue(&self) -> f32 {
+        self.own_queue
+    }
+
     pub(super) fn copy_baseline(&mut self, other: &Self) {
         self.excuse(other.own_loss, other.own_queue);
         self.tried_loss = other.tried_loss;
@@ -191,6 +219,7 @@ impl Symptoms {
 
     /// Accepts this much trouble as the path's own.
     pub(super) fn excuse(&mut self, loss: f32, queue: f32) {
+        let loss = loss.min(WORST_USUAL_LOSS);
         *self = Self {
             own_loss: loss,
             tried_loss: loss,
@@ -213,7 +242,7 @@ impl Symptoms {
             return None;
         }
         let evidence = self.recent;
-        if !wary && evidence.spending() < NEGLIGIBLE_SPENDING {
+        if !wary && !evidence.has_copies() {
             let loss = if lossy {
                 evidence.loss()
             } else {
@@ -234,7 +263,7 @@ impl Symptoms {
         let weight = (period.messages / USUAL_MESSAGES).min(1.0 / USUAL_PERIODS);
         let learnt = self.own_loss + weight * (period.loss() - self.own_loss);
         // While copies creep back, a slow rise is the very thing to look out for.
-        let highest = match wary && period.spending() >= NEGLIGIBLE_SPENDING {
+        let highest = match wary && period.has_copies() {
             true => self.tried_loss.min(PLAUSIBLE_LOSS),
             false => self.tried_loss.max(PLAUSIBLE_LOSS),
         };
@@ -244,13 +273,13 @@ impl Symptoms {
     fn score_loss(&mut self, period: &Sample, wary: bool) -> bool {
         let (step, alarm) = match wary {
             true => (WARY_LOSS_STEP, WARY_ALARM),
-            false if period.streams == 1 => (LOSS_STEP, LONE_ALARM),
+            false if period.streams == 1 => (LONE_LOSS_STEP, LONE_ALARM),
             false => (LOSS_STEP, ALARM),
         };
         if period.lost == 0.0 && self.loss_score == 0.0 {
             return false;
         }
-        let usual = self.own_loss.clamp(1e-3, 0.6);
+        let usual = self.own_loss.max(1e-3);
         let heavy = heavy_loss(usual, step);
         let ratio = period.lost * libm::logf(heavy / usual)
             + (period.messages - period.lost) * libm::logf((1.0 - heavy) / (1.0 - usual));
@@ -275,6 +304,7 @@ impl Symptoms {
             return false;
         }
         let grows = queue > self.queue_at_first + period.queue_limit / 2.0;
-        grows || wary || self.queued_periods >= LASTING
+        let is_long = queue > 3.0 * period.queue_limit;
+        grows || is_long || wary || self.queued_periods >= LASTING
     }
 }

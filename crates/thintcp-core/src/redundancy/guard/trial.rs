@@ -1,110 +1,113 @@
-//! The experiment: cut the copies, first to bundles and then to nothing, and see whether
-//! the trouble follows.
+//! The experiment: cut the copies in steps, and see whether the trouble follows.
+//!
+//! The streams in trouble first keep only their bundles, and then nothing. But a full link may
+//! spare the very streams that fill it, so in a last, *wide* step all others are cut too.
 
-use super::symptoms::{Alarm, PLAUSIBLE_LOSS, Sample};
-use super::wide::{Phase, WideStep};
-use super::{Allowance, Observation};
+use super::step::Step;
+use super::symptoms::{Alarm, PLAUSIBLE_LOSS, Sample, Trouble};
+use super::{Allowance, Observation, Scope};
 use crate::Instant;
 use crate::time::Span;
 
-/// A loss is reported later than an arrival, by about this and a round trip.
-const REPAIR_TIME: Span = Span::from_millis(250);
-/// That round trip counts as at most this.
-const LONGEST_REPAIR: Span = Span::from_millis(500);
 /// A step lasts until the earlier loss rate would have lost this many messages.
 const ENOUGH_LOSSES: f32 = 12.0;
-/// It ends after this even with fewer.
-const LONGEST_WAIT: Span = Span::from_secs(4);
-/// A change in loss counts from this many standard deviations.
+/// It ends after this even with fewer. The last step waits as long for trouble to end, since
+/// streams that have fallen behind keep a link full while they catch up.
+const PATIENCE: Span = Span::from_secs(4);
+/// A stream that was stuck counts as trouble for this long after.
+const RECOVERY: Span = Span::from_secs(1);
+/// A change in loss counts from this many standard deviations, and is beyond doubt from this many.
 const SIGNIFICANT: f32 = 2.5;
-/// From this many it is beyond doubt.
 const CERTAIN: f32 = 4.0;
-/// Above this loss, a shared link may be so full that a smaller cut than to nothing hardly shows.
+/// An alarm picks the worst moments, so loss has eased only below this share of what it was.
+const EASED: f32 = 0.6;
+/// Above this loss, or that at the alarm, a link may be so full that only the last step shows anything.
 const HEAVY_LOSS: f32 = 0.15;
+const HEAVY_ALARM: f32 = 0.22;
 /// A lone stream is first cut to this share of the bytes that have been getting through.
 const LONE_CUT: f32 = 0.8;
-/// A queue is draining while it falls by this much within that time and its own length.
-const DRAIN: f32 = 5.0;
-const DRAIN_TIME: Span = Span::from_millis(600);
 /// A queue that grows by this much is not helped by the step.
 const GROWTH: f32 = 40.0;
 const LONG_QUEUE: f32 = 100.0;
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy)]
 pub(super) enum Verdict {
-    /// The trouble went with the copies. At the ratio `safe`, the share `loss` was lost.
-    /// It is `by_all` if that took the copies of all other streams too.
-    Ours {
-        safe: f32,
-        loss: f32,
-        certain: bool,
-        by_all: bool,
-    },
-    /// This much stayed. If it took a cut to nothing to find that, it may be the after-effect
-    /// of an overload, which only the return of the copies can show.
+    Ours(Conviction),
     NotOurs {
-        loss: f32,
-        queue: f32,
-        certain: bool,
+        stayed: Trouble,
+        /// It was a queue with little loss, and no longer with the copies than without.
+        is_level: bool,
+        /// A cut to bundles was enough to tell. After a deeper one, the trouble may be the
+        /// after-effect of an overload, which only the return of the copies can show.
+        is_certain: bool,
     },
+}
+
+/// The trouble went with the copies.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Conviction {
+    /// The loss that they are blamed for, and what was left without them.
+    pub(super) loss: f32,
+    pub(super) left: Trouble,
+    /// The ratio that passed, and how long the trouble outlasted the copies.
+    pub(super) safe: f32,
+    pub(super) took: Span,
+    pub(super) is_certain: bool,
+    /// It took the wide step.
+    pub(super) by_all: bool,
 }
 
 #[derive(Debug)]
 pub(in crate::redundancy) struct Trial {
     alarm: Alarm,
+    /// There is other reason to doubt the copies, so even a lone stream may lose them all.
+    is_suspect: bool,
     began: Instant,
     step: Step,
     /// The longest queue since the alarm.
     peak: f32,
-    wide: Option<WideStep>,
+    stuck_at: Option<Instant>,
+    troubled_at: Instant,
+    before_wide: Option<BeforeWide>,
 }
 
+/// How things stood when the wide step began.
 #[derive(Debug)]
-struct Step {
-    allowance: Allowance,
-    began: Instant,
-    /// When its first message was heard of.
-    heard_at: Option<Instant>,
+struct BeforeWide {
     result: Sample,
-    /// The latest queue, the shortest since the peak, and when that last fell.
-    queue: f32,
-    low: f32,
-    fell_at: Instant,
+    was_stuck_or_queued: bool,
 }
 
-impl Step {
-    /// Whether it leaves some copies.
-    fn is_partial(&self) -> bool {
-        self.allowance.ratio > 0.0
-    }
-
-    fn new(now: Instant, allowance: Allowance) -> Self {
-        Self {
-            allowance,
-            began: now,
-            heard_at: None,
-            result: Sample::default(),
-            queue: 0.0,
-            low: f32::INFINITY,
-            fell_at: now,
-        }
-    }
-}
-
+/// What the guard and the groups see of it.
 impl Trial {
-    pub(super) fn new(now: Instant, alarm: Alarm) -> Self {
-        let queue = alarm.evidence.queue().unwrap_or(0.0);
+    pub(super) fn new(now: Instant, alarm: Alarm, is_suspect: bool) -> Self {
         Self {
             alarm,
+            is_suspect,
             began: now,
             step: Step::new(now, first_cut(&alarm.evidence)),
-            peak: queue,
-            wide: None,
+            peak: alarm.evidence.queue().unwrap_or(0.0),
+            stuck_at: None,
+            troubled_at: now,
+            before_wide: None,
         }
     }
 
     pub(super) fn allowance(&self) -> Allowance {
-        self.step.allowance
+        let mut allowance = self.step.allowance;
+        // On a nearly full link, a queue of a second would take twenty to drain.
+        if self.alarm.queued && !self.step.is_partial() {
+            allowance.merge_above = self.long_queue();
+        }
+        allowance
+    }
+
+    pub(super) fn had_copies(&self) -> bool {
+        self.alarm.evidence.has_copies()
+    }
+
+    pub(in crate::redundancy) fn age(&self, now: Instant) -> Span {
+        now.since(self.began)
     }
 
     pub(in crate::redundancy) fn is_for_loss(&self) -> bool {
@@ -117,134 +120,108 @@ impl Trial {
     }
 
     pub(in crate::redundancy) fn is_wide(&self) -> bool {
-        self.wide.is_some()
+        self.before_wide.is_some()
     }
 
-    /// Whether other streams must send no copies either. A group that has fallen silent
-    /// ends no step, and must not hold them up.
-    pub(in crate::redundancy) fn pauses_all(&self, now: Instant) -> bool {
-        self.wide.is_some_and(|wide| wide.phase != Phase::Resumed)
-            && now.since(self.step.began) < LONGEST_WAIT + LONGEST_REPAIR * 2
+    /// Whether other streams must cut their copies too. Streams that have fallen silent end no
+    /// step, and must not hold them up.
+    pub(in crate::redundancy) fn cuts_others(&self, now: Instant) -> bool {
+        let Step {
+            began, alive_at, ..
+        } = self.step;
+        self.is_wide()
+            && now.since(alive_at.unwrap_or(began)) < PATIENCE
+            && now.since(began) < PATIENCE * 4
     }
 
-    /// The loss that a wide step is being compared with.
-    pub(in crate::redundancy) fn loss_in_wide_step(&self) -> Option<f32> {
-        Some(self.wide?.before.loss())
+    /// Whether nothing has been heard of its streams in this step, so that their peers may be gone.
+    pub(in crate::redundancy) fn is_deserted(&self, now: Instant) -> bool {
+        self.step.alive_at.is_none() && self.is_stuck(now)
     }
+}
 
-    /// Whether its effect may not have been heard of yet.
-    pub(in crate::redundancy) fn is_young(&self, now: Instant) -> bool {
-        now.since(self.began) < LONGEST_REPAIR * 2
-    }
-
-    /// A stream that was locked out takes seconds to get going, so the count starts again.
-    /// One that stays stuck for longer is left out: its peer has gone.
-    pub(super) fn on_stuck_write(&mut self, now: Instant, widen_above: f32) {
-        let is_brief = self.wide.is_some_and(|wide| wide.phase != Phase::Unlocking);
-        if is_brief || now.since(self.step.began) >= LONGEST_WAIT {
-            return;
-        }
-        self.step.result = Sample::default();
-        let before = self.alarm.evidence;
+/// Its course.
+impl Trial {
+    /// A stream that is locked out reports nothing, so the next steps cannot wait for results.
+    pub(super) fn on_stuck_write(&mut self, now: Instant, scope: Scope) {
+        self.stuck_at = Some(now);
+        let has_tried = now.since(self.step.began) > RECOVERY || !self.had_copies();
         if self.step.is_partial() {
-            self.take_step(now, Allowance::NOTHING);
-        } else if !self.is_wide()
-            && self.step.heard_at.is_none()
-            && !self.is_young(now)
-            && before.loss() > widen_above
-        {
-            let unproven = Verdict::NotOurs {
-                loss: self.alarm.usual_loss.unwrap_or(0.0),
-                queue: 0.0,
-                certain: false,
-            };
-            self.widen(now, WideStep::new(Phase::Unlocking, unproven, before));
+            self.cut_to_nothing(now);
+        } else if !self.is_wide() && scope.may_widen && has_tried {
+            self.widen(now);
         }
     }
 
     /// Whether a message was sent under the current step, and so says something about it.
     pub(super) fn admits(&mut self, now: Instant, message: &Observation) -> bool {
-        if message.sent_at < self.step.began {
-            // News of the step is a whole queue away, which is too long to wait if that is long.
-            let is_long = message
-                .queue()
-                .is_some_and(|queue| queue > 3.0 * self.long_queue());
-            if is_long && self.alarm.queued {
-                self.step.allowance = Allowance::MERGED;
-            }
-            return false;
+        let is_admitted = self.step.admits(now, message.sent_at);
+        // News of the step is a whole queue away, which is too long to wait if that is long.
+        if !is_admitted && self.alarm.queued && message.queue() > Some(3.0 * self.long_queue()) {
+            self.step.allowance = Allowance::NOTHING;
         }
-        if self.step.heard_at.is_none() {
-            (self.step.heard_at, self.step.fell_at) = (Some(now), now);
-        }
-        true
+        is_admitted
     }
 
     /// Takes the messages of one period.
-    pub(super) fn judge(
-        &mut self,
-        now: Instant,
-        period: &Sample,
-        widen_above: f32,
-    ) -> Option<Verdict> {
-        let heard_at = self.step.heard_at?;
-        let (watched, round_trip) = (now.since(heard_at), heard_at.since(self.step.began));
-        // A loss is heard of later than an arrival, so the first news would flatter the step.
-        if watched > round_trip.min(LONGEST_REPAIR) + REPAIR_TIME {
-            self.step.result.extend(1.0, period);
+    pub(super) fn judge(&mut self, now: Instant, period: &Sample, scope: Scope) -> Option<Verdict> {
+        let enough = ENOUGH_LOSSES / self.alarm.evidence.loss();
+        let watched = self.step.count(now, period, enough)?;
+        if let Some(queue) = period.queue() {
+            self.alarm.queued |= period.is_queued() && period.is_shared();
+            self.peak = self.peak.max(queue);
+            self.step.follow_queue(now, queue, self.peak);
         }
-        self.follow_queue(now, period);
-        if let Some(next) = self.urgent_step() {
-            return self.take_step(now, next);
-        }
-
-        // What the other streams add is a smaller effect, which takes more messages to see.
-        let enough = ENOUGH_LOSSES * if self.is_wide() { 2.0 } else { 1.0 };
-        let has_enough = !self.is_for_loss()
-            || self.alarm.evidence.loss() * self.step.result.messages >= enough
-            || watched >= LONGEST_WAIT;
-        let patience = DRAIN_TIME + Span::from_millis(self.step.queue as u64);
-        let is_draining = self.is_queued() && now.since(self.step.fell_at) < patience;
-        if self.step.result.messages == 0.0 || !has_enough || is_draining {
+        let may_cut = self.step.is_partial() && self.may_cut_to_nothing();
+        let first_queue = self.alarm.evidence.queue().unwrap_or(0.0);
+        if may_cut && self.alarm.queued && self.step.queue > first_queue + GROWTH {
+            self.cut_to_nothing(now);
             return None;
         }
-        let result = self.step.result;
-        if let Some(wide) = &mut self.wide {
-            return wide
-                .conclude(result)
-                .or_else(|| self.take_step(now, Allowance::NOTHING));
+        let (messages, is_overdue) = (self.step.result.messages, watched >= PATIENCE);
+        let has_enough = !self.is_for_loss() || messages >= enough || is_overdue;
+        if messages == 0.0 || !has_enough || (self.is_queued() && self.step.is_draining(now)) {
+            return None;
         }
-        let Some(verdict) = self.conclude() else {
-            return self.take_step(now, Allowance::NOTHING);
-        };
-        let has_loss_left =
-            self.is_lossy() || (self.is_for_loss() && result.loss() > PLAUSIBLE_LOSS);
-        if !self.step.is_partial() && has_loss_left && result.loss() > widen_above {
-            return self.widen(now, WideStep::new(Phase::Paused, verdict, result));
+
+        let is_troubled = self.is_lossy() || self.is_queued() || self.is_stuck(now);
+        if is_troubled {
+            self.troubled_at = now;
         }
-        Some(verdict)
+        let is_unclear = (is_troubled || !self.has_eased()) && !self.is_unmoved();
+        let waits = (is_unclear && !is_overdue) || (self.is_stuck(now) && watched < PATIENCE * 2);
+        match self.step.is_partial() {
+            true if is_unclear && may_cut => self.cut_to_nothing(now),
+            false if is_troubled && !self.is_wide() && scope.may_widen => self.widen(now),
+            false if waits => {}
+            _ => return Some(self.verdict(scope)),
+        }
+        None
     }
 
-    fn widen(&mut self, now: Instant, wide: WideStep) -> Option<Verdict> {
-        self.wide = Some(wide);
-        self.take_step(now, Allowance::NOTHING)
+    fn widen(&mut self, now: Instant) {
+        self.before_wide = Some(BeforeWide {
+            result: self.step.result,
+            was_stuck_or_queued: self.is_stuck(now) || self.is_queued(),
+        });
+        self.cut_to_nothing(now);
     }
 
-    fn is_lossy(&self) -> bool {
-        (self.alarm.usual_loss).is_some_and(|usual| self.step.result.loss() > 1.5 * usual + 0.01)
-    }
-
-    fn follow_queue(&mut self, now: Instant, period: &Sample) {
-        let Some(queue) = period.queue() else {
-            return;
-        };
-        self.alarm.queued |= period.is_queued() && period.is_shared();
-        self.step.queue = queue;
-        if queue >= self.peak {
-            (self.peak, self.step.low) = (queue, queue);
-        } else if queue < self.step.low.min(self.peak) - DRAIN {
-            (self.step.low, self.step.fell_at) = (queue, now);
+    fn cut_to_nothing(&mut self, now: Instant) {
+        // Loss may have gone on rising after the alarm.
+        if self.step.result.messages > 0.0 && self.fall() < -SIGNIFICANT {
+            self.alarm.evidence.take_loss_of(&self.step.result);
         }
+        self.step = Step::new(now, Allowance::NOTHING);
+    }
+
+    /// A bad spell of a radio link brings delay and loss, in which a lone stream without any
+    /// copies would stall for many seconds.
+    fn may_cut_to_nothing(&self) -> bool {
+        self.alarm.evidence.is_shared()
+            || self.is_suspect
+            || !self.alarm.queued
+            || self.step.queue > self.long_queue()
     }
 
     /// Behind a longer queue every message is late, so merging writes costs little. A lone
@@ -255,68 +232,79 @@ impl Trial {
             false => 3.5 * LONG_QUEUE,
         }
     }
+}
 
-    /// A bad spell of a radio link brings delay and loss, in which a lone stream without any
-    /// copies would stall for many seconds.
-    fn may_cut_deeper(&self) -> bool {
-        self.alarm.evidence.is_shared() || !self.alarm.queued || self.step.queue > self.long_queue()
+/// What the current step shows.
+impl Trial {
+    fn is_stuck(&self, now: Instant) -> bool {
+        self.stuck_at.is_some_and(|at| now.since(at) < RECOVERY)
+    }
+
+    fn is_lossy(&self) -> bool {
+        (self.alarm.usual_loss).is_some_and(|usual| self.step.result.loss() > 1.5 * usual + 0.01)
     }
 
     fn is_queued(&self) -> bool {
         self.alarm.queued && self.step.low > self.alarm.evidence.queue_limit / 2.0
     }
 
-    /// The step that the queue calls for, without waiting for this one's result.
-    fn urgent_step(&self) -> Option<Allowance> {
-        let (step, before) = (&self.step, &self.alarm.evidence);
-        if !self.alarm.queued {
-            None
-        } else if step.is_partial() {
-            (step.queue > before.queue().unwrap_or(0.0) + GROWTH && self.may_cut_deeper())
-                .then_some(Allowance::NOTHING)
-        } else if step.allowance == Allowance::NOTHING {
-            // On a nearly full link, a queue of a second would take twenty to drain.
-            (step.queue > self.long_queue()).then_some(Allowance::MERGED)
-        } else {
-            (step.queue < LONG_QUEUE / 3.0).then_some(Allowance::NOTHING)
-        }
+    /// By how many standard deviations the loss has fallen since the alarm.
+    fn fall(&self) -> f32 {
+        self.alarm.evidence.fall_in_loss(&self.step.result)
     }
 
-    /// The verdict, unless bundles alone have left the question open.
-    fn conclude(&self) -> Option<Verdict> {
-        let (before, step) = (&self.alarm.evidence, &self.step);
-        let is_last = !step.is_partial() || !self.may_cut_deeper();
-        let (loss, fall) = (step.result.loss(), before.fall_in_loss(&step.result));
-        let drained = self.alarm.queued && (!self.is_queued() || step.low < self.peak / 2.0);
-        if fall > SIGNIFICANT || drained {
-            return (is_last || !(self.is_lossy() || self.is_queued())).then_some(Verdict::Ours {
-                safe: step.allowance.ratio,
-                loss,
-                certain: fall > CERTAIN && before.is_shared(),
-                by_all: false,
-            });
+    fn has_eased(&self) -> bool {
+        let (before, after) = (self.alarm.evidence.loss(), self.step.result.loss());
+        (self.alarm.queued && (!self.is_queued() || self.step.low < self.peak / 2.0))
+            || (self.fall() > SIGNIFICANT && after < EASED * before)
+    }
+
+    /// Whether it is clear already that copies make no difference.
+    fn is_unmoved(&self) -> bool {
+        let (before, after) = (self.alarm.evidence.loss(), self.step.result.loss());
+        let may_be_full = self.alarm.evidence.is_shared()
+            || (self.is_suspect && (self.alarm.queued || self.stuck_at.is_some()));
+        !self.has_eased()
+            && match may_be_full {
+                // Its loss may still be rising from before the cut, which proves nothing.
+                true => self.fall() > -SIGNIFICANT && after < HEAVY_LOSS && before < HEAVY_ALARM,
+                // Its cut was deep enough to end any loss of its own making.
+                false => !self.is_for_loss() || after > before / 3.0,
+            }
+    }
+
+    fn verdict(&self, scope: Scope) -> Verdict {
+        let (before, step, loss) = (&self.alarm.evidence, &self.step, self.step.result.loss());
+        let by_all = self.before_wide.as_ref().is_some_and(|earlier| {
+            (earlier.was_stuck_or_queued && !self.is_queued() && self.has_eased())
+                || earlier.result.fall_in_loss(&step.result) > SIGNIFICANT
+        });
+        if !(by_all || self.has_eased()) {
+            let queue = if self.alarm.queued { self.peak } else { 0.0 };
+            return Verdict::NotOurs {
+                stayed: Trouble { loss, queue },
+                is_level: self.alarm.queued && queue < 2.0 * step.low && loss < PLAUSIBLE_LOSS,
+                is_certain: step.is_partial(),
+            };
         }
-        let is_unmoved = match before.is_shared() {
-            // Its loss may still be rising from before the cut, which proves nothing.
-            true => fall.abs() < SIGNIFICANT / 2.0 && loss < HEAVY_LOSS,
-            // Its cut was deep enough to end any loss of its own making.
-            false => !self.is_for_loss() || loss > before.loss() / 3.0,
-        };
-        (is_last || is_unmoved).then_some(Verdict::NotOurs {
-            loss,
-            queue: if self.alarm.queued { self.peak } else { 0.0 },
-            certain: step.is_partial(),
+        let queue = if self.is_queued() { step.queue } else { 0.0 };
+        let ended_at = self.troubled_at.max(step.fell_at);
+        Verdict::Ours(Conviction {
+            loss: if self.is_for_loss() {
+                before.loss()
+            } else {
+                0.0
+            },
+            left: Trouble { loss, queue },
+            safe: step.allowance.ratio,
+            took: if step.is_partial() {
+                Span::ZERO
+            } else {
+                ended_at.since(self.began)
+            },
+            is_certain: self.fall() > CERTAIN && before.is_shared(),
+            by_all: by_all || (self.is_wide() && scope.is_nearly_all()),
         })
-    }
-
-    fn take_step(&mut self, now: Instant, allowance: Allowance) -> Option<Verdict> {
-        // Loss may have gone on rising after the alarm.
-        let (evidence, result) = (&mut self.alarm.evidence, &self.step.result);
-        if result.messages > 0.0 && evidence.fall_in_loss(result) < -SIGNIFICANT {
-            (evidence.messages, evidence.lost) = (result.messages, result.lost);
-        }
-        self.step = Step::new(now, allowance);
-        None
     }
 }
 

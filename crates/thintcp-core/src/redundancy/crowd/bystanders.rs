@@ -1,0 +1,78 @@
+//! What one group's trouble may cost the addresses outside it.
+//!
+//! A wide step cuts their copies for some seconds. If that ends the group's trouble twice, they
+//! share its link, and stay limited with it. A minority never costs the others their bundles.
+
+use super::groups::GroupId;
+use crate::Instant;
+use crate::redundancy::guard::{Allowance, Scope};
+use crate::time::Span;
+
+/// After a wide step that did not help, the next must wait. One step can miss the effect, so the
+/// first waits are short.
+const BETWEEN_STEPS: [Span; 4] = [
+    Span::from_secs(1),
+    Span::from_secs(2),
+    Span::from_secs(8),
+    Span::from_secs(60),
+];
+/// After this long without one, the waits start from the shortest again.
+const FORGOTTEN: Span = Span::from_secs(300);
+/// Two steps that helped count together within this time.
+const CONFIRMATION: Span = Span::from_secs(60);
+
+/// The addresses that were seated by some time get a group's allowance, or `least` if that is more.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Tie {
+    pub(super) group: GroupId,
+    pub(super) seated_by: Instant,
+    pub(super) least: Allowance,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Bystanders {
+    /// When a wide step was last under way, unless it helped.
+    cut_at: Option<Instant>,
+    /// Which of [`BETWEEN_STEPS`] follows it.
+    wait: usize,
+    helped_at: Option<Instant>,
+    pub(super) tie: Option<Tie>,
+}
+
+impl Bystanders {
+    /// What a wide step leaves them. Where they are most of the load, less than all will show.
+    pub(super) fn allowance_beside(group: Scope) -> Allowance {
+        match group.streams >= group.others {
+            true => Allowance::NOTHING,
+            false => Allowance::BUNDLES,
+        }
+    }
+
+    pub(super) fn may_be_cut(&self, now: Instant) -> bool {
+        (self.cut_at).is_none_or(|at| now.since(at) >= BETWEEN_STEPS[self.wait])
+    }
+
+    /// Notes that a wide step is under way, and whether it has just `begun`.
+    pub(super) fn on_cut(&mut self, now: Instant, begun: bool) {
+        let last = self.cut_at.replace(now);
+        if begun {
+            self.wait = match last.is_some_and(|at| now.since(at) < FORGOTTEN) {
+                true => (self.wait + 1).min(BETWEEN_STEPS.len() - 1),
+                false => 0,
+            };
+        }
+    }
+
+    /// Notes that a wide step has ended the trouble of `group`.
+    pub(super) fn on_helped(&mut self, now: Instant, group: GroupId, scope: Scope) {
+        self.cut_at = None;
+        let earlier = (self.helped_at.replace(now)).filter(|&at| now.since(at) < CONFIRMATION);
+        if let Some(seated_by) = scope.is_nearly_all().then_some(now).or(earlier) {
+            self.tie = Some(Tie {
+                group,
+                seated_by,
+                least: Self::allowance_beside(scope),
+            });
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! A second look at a conviction. A download's queue or heavy random loss can pass for
+//! congestion in a trial, but then stays for as long as the copies are away.
+
+use super::symptoms::{PLAUSIBLE_LOSS, Sample};
+
+/// The trouble must outlast the copies by this many seconds. A link that the streams nearly
+/// fill by themselves has spells of it too, so each pardon adds three times as many.
+const WATCH: f32 = 10.0;
+/// A second without the trouble undoes this many with it.
+const SETBACK: f32 = 4.0;
+/// A queue of this many milliseconds may be a download's.
+const FOREIGN_QUEUE: f32 = 50.0;
+/// Copies are not the cause if this share of the loss outlasts them.
+const OUTLASTING: f32 = 0.65;
+/// Loss is averaged over about this many messages.
+const MESSAGES: f32 = 100.0;
+
+#[derive(Debug, Default)]
+pub(super) struct Alibi {
+    /// The worst loss that copies were convicted of.
+    blamed_loss: f32,
+    loss: f32,
+    queue: f32,
+    seconds: f32,
+    pardons: u8,
+}
+
+impl Alibi {
+    pub(super) fn on_conviction(&mut self, loss: f32) {
+        (self.blamed_loss, self.seconds) = (self.blamed_loss.max(loss), 0.0);
+    }
+
+    /// Whether so much `loss` without copies is about what they were blamed for.
+    pub(super) fn explains(&self, loss: f32) -> bool {
+        loss > OUTLASTING * self.blamed_loss
+    }
+
+    /// Takes a period in which copies were held back. Returns whether they are cleared.
+    pub(super) fn clears(&mut self, period: &Sample, seconds: f32) -> bool {
+        self.loss += (period.messages / MESSAGES).min(0.5) * (period.loss() - self.loss);
+        self.queue = period.queue().unwrap_or(self.queue);
+        let is_lossy = self.blamed_loss > PLAUSIBLE_LOSS && self.explains(self.loss);
+        let lasts = is_lossy || self.queue > FOREIGN_QUEUE;
+        self.seconds = (self.seconds + seconds * if lasts { 1.0 } else { -SETBACK }).max(0.0);
+        let is_cleared = self.seconds > WATCH * (1.0 + 3.0 * f32::from(self.pardons));
+        if is_cleared {
+            (self.pardons, self.seconds) = (self.pardons.saturating_add(1), 0.0);
+        }
+        is_cleared
+    }
+}

@@ -1,0 +1,105 @@
+//! How much speaks against the copies.
+//!
+//! Trouble also ends by itself, so one conviction proves little. On a path that has carried the
+//! streams for a while it takes three in a row. Trouble that comes with a new load is more
+//! likely the load's doing, and there two will do, or one that is beyond doubt.
+
+use super::Allowance;
+use super::ramp::Ramp;
+use super::trial::Conviction;
+use crate::Instant;
+use crate::time::Span;
+
+const PROVEN: u8 = 3;
+/// A conviction counts towards the next for this long after the copies are all back.
+const PROBATION: Span = Span::from_secs(15);
+/// The streams that a path carries without trouble are averaged over this many seconds. A load
+/// is new while that average is below this share of it, which is for its first eight.
+const MEMORY: f32 = 5.0;
+const FAMILIAR: f32 = 0.8;
+/// Bad spells come in clusters, so the third try waits for this many calm seconds.
+const BETWEEN_SPELLS: f32 = 5.0;
+/// The fuller a link, the longer trouble outlasts the copies, and the more the next try may
+/// cost. So that waits for this many times as long.
+const REST: f32 = 6.0;
+
+#[derive(Debug, Default, Clone, Copy)]
+pub(super) struct Record {
+    carried_streams: f32,
+    is_new_load: bool,
+    /// Convictions that each came soon after the last.
+    strikes: u8,
+    /// When copies were last held back.
+    pub(super) limited_at: Instant,
+}
+
+impl Record {
+    /// For a guard that goes on watching the same path.
+    pub(super) fn successor(&self) -> Self {
+        Self {
+            carried_streams: self.carried_streams,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn inherit(&mut self, other: &Self) {
+        self.carried_streams = self.carried_streams.max(other.carried_streams);
+        (self.strikes, self.limited_at) = (other.strikes, other.limited_at);
+    }
+
+    /// Notes some `seconds` in which so many `streams` had all their copies and no trouble.
+    pub(super) fn on_calm(&mut self, streams: usize, seconds: f32) {
+        self.carried_streams += seconds / MEMORY * (streams as f32 - self.carried_streams);
+    }
+
+    pub(super) fn on_first_alarm(&mut self, streams: usize) {
+        self.is_new_load = self.carried_streams < FAMILIAR * streams as f32;
+    }
+
+    pub(super) fn is_clean(&self) -> bool {
+        self.strikes == 0
+    }
+
+    /// Whether one more conviction could prove the case.
+    pub(super) fn is_suspect(&self) -> bool {
+        self.is_new_load || self.strikes > 1
+    }
+
+    /// Whether trouble that comes back with the copies proves the case by itself.
+    pub(super) fn is_on_last_try(&self) -> bool {
+        self.is_new_load && !self.is_clean()
+    }
+
+    pub(super) fn is_proven(&self) -> bool {
+        self.strikes >= PROVEN
+    }
+
+    pub(super) fn acquit(&mut self) {
+        self.strikes = 0;
+    }
+
+    /// Whether `conviction` needs no other after it. It is a `relapse` if it ended a ramp.
+    pub(super) fn is_proof(&self, conviction: &Conviction, relapse: bool) -> bool {
+        self.is_new_load && (conviction.is_certain || relapse)
+    }
+
+    /// Notes a conviction, and returns how the copies are to come back.
+    pub(super) fn convict(
+        &mut self,
+        now: Instant,
+        &Conviction { safe, took, .. }: &Conviction,
+        is_proof: bool,
+        failed: Option<Ramp>,
+    ) -> Ramp {
+        if now.since(self.limited_at) > PROBATION {
+            self.acquit();
+        }
+        self.strikes = (self.strikes.saturating_add(1)).max(if is_proof { PROVEN } else { 1 });
+        self.limited_at = now;
+        match self.strikes.checked_sub(PROVEN) {
+            Some(relapses) => Ramp::slow(safe, REST * took.as_secs_f64() as f32, relapses, failed),
+            None if self.strikes == 1 => Ramp::hasty(safe.max(Allowance::BUNDLES.ratio), 0.0),
+            None => Ramp::hasty(safe, BETWEEN_SPELLS),
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! What a stream does by itself about a queue, faster than any trial could.
+
+use super::guard::Allowance;
+
+/// Until so many messages have been heard of, a stream copies on a guess, which on a narrow link
+/// builds seconds of queue. So it stops at a queue of this many milliseconds.
+const YOUTH: u8 = 40;
+const YOUTH_QUEUE: f32 = 50.0;
+
+#[derive(Debug, Default)]
+pub(super) struct Reflex {
+    /// The messages heard of, up to [`YOUTH`].
+    age: u8,
+    /// The milliseconds that the latest timed one spent in a queue.
+    queue: f32,
+    /// Small writes wait for an ACK, and leave together.
+    pub(super) merges: bool,
+}
+
+impl Reflex {
+    pub(super) fn observe(&mut self, queue: Option<f32>) {
+        self.age = YOUTH.min(self.age + 1);
+        self.queue = queue.unwrap_or(self.queue);
+    }
+
+    /// What is left of `allowance`, on a path whose least RTT is `round_trip`.
+    pub(super) fn apply(&mut self, allowance: Allowance, round_trip: f32) -> Allowance {
+        // Merging costs up to a round trip, and leaves as much queue behind when it ends.
+        let limit = match self.merges {
+            true => allowance.merge_above / 3.0 + round_trip / 2.0,
+            false => allowance.merge_above + round_trip,
+        };
+        self.merges = self.queue > limit;
+        match self.age < YOUTH && self.queue > YOUTH_QUEUE {
+            true => allowance.min(Allowance::NOTHING),
+            false => allowance,
+        }
+    }
+}

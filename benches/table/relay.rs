@@ -11,7 +11,8 @@ use crate::players::Players;
 use crate::proxy::{Kind, Proxy};
 use crate::row::{Row, Target, medians, quantile};
 
-const PLAYERS: usize = 1000;
+pub const PLAYERS: usize = 1000;
+pub const FAR: &str = "--rtt 40ms --queue 100000";
 const WARM_UP: Duration = Duration::from_millis(100);
 const SPAN: Duration = Duration::from_secs(1);
 const TURNS: usize = 11;
@@ -55,8 +56,6 @@ pub enum Distance {
 pub struct Costs {
     /// Microseconds for each message.
     pub cpu: f64,
-    /// The same for the servers, the players and their link.
-    pub others_cpu: f64,
     median_delay: f64,
     /// For each message.
     pub packets: f64,
@@ -70,11 +69,9 @@ impl Costs {
         let mut games = kinds.map(|kind| Game::new(kind, distance));
         let turns = [(); TURNS].map(|()| games.each_mut().map(Game::turn));
         std::array::from_fn(|kind| {
-            let [cpu, others_cpu, median_delay, packets, resident] =
-                medians(TURNS, |turn| turns[turn][kind]);
+            let [cpu, median_delay, packets, resident] = medians(TURNS, |turn| turns[turn][kind]);
             Self {
                 cpu,
-                others_cpu,
                 median_delay,
                 packets,
                 resident,
@@ -102,7 +99,7 @@ impl Game {
     fn new(kind: Kind<'_>, distance: Distance) -> Self {
         let proxy = match distance {
             Distance::Local => start(kind),
-            Distance::Far => Proxy::start(Site::lossy("--rtt 40ms --queue 100000"), kind),
+            Distance::Far => Proxy::start(Site::lossy(FAR), kind),
         };
         let host = match distance {
             Distance::Local => &proxy.site.server,
@@ -119,7 +116,7 @@ impl Game {
     }
 
     /// The fields of [`Costs`].
-    fn turn(&mut self) -> [f64; 5] {
+    fn turn(&mut self) -> [f64; 4] {
         let Self {
             players,
             proxy,
@@ -127,12 +124,10 @@ impl Game {
         } = self;
         players.play(WARM_UP);
         let (cpu, packets) = (proxy.cpu_time(), proxy.packets_sent());
-        let others_cpu = proxy.others_cpu_time();
         let delays = players.play(SPAN);
         let messages = delays.len() as f64;
         [
             (proxy.cpu_time() - cpu).as_secs_f64() * 1e6 / messages,
-            (proxy.others_cpu_time() - others_cpu).as_secs_f64() * 1e6 / messages,
             quantile(delays, 0.5),
             (proxy.packets_sent() - packets) / messages,
             (proxy.resident_kib() - *empty_kib) / PLAYERS as f64,

@@ -8,23 +8,17 @@ use thintcp_tests::{Site, eventually};
 use crate::bulk::{self, Meter};
 use crate::players::Players;
 use crate::proxy::{Kind, Proxy};
-use crate::relay::{Costs, Distance};
+use crate::relay::{Costs, Distance, FAR, PLAYERS};
 use crate::row::{Row, Target, medians};
 
 const DEFAULT: Kind<'_> = Kind::Shadow("");
 const MESSAGES_PER_SECOND: f64 = 20.0;
 
 pub fn player_rows() -> Vec<Row> {
-    let kinds = [
-        Kind::Direct,
-        Kind::Haproxy,
-        DEFAULT,
-        Kind::Shadow("--copies 3"),
-    ];
-    let [direct, haproxy, mut quiet, mut copied] = Costs::of(kinds, Distance::Far);
-    // The kernel captures in the time of whoever sends the packet. A message and its ACK cost
-    // the others this much more than without the daemon, and each copy draws one more ACK.
-    let capture = (quiet.others_cpu - direct.others_cpu).max(0.0);
+    let kinds = [Kind::Haproxy, DEFAULT, Kind::Shadow("--copies 3")];
+    let [haproxy, mut quiet, mut copied] = Costs::of(kinds, Distance::Far);
+    let capture = capture_cost();
+    // Each copy draws one more ACK to capture.
     for costs in [&mut quiet, &mut copied] {
         costs.cpu += capture * (1.0 + costs.packets) / 2.0;
     }
@@ -73,11 +67,30 @@ pub fn player_rows() -> Vec<Row> {
     ]
 }
 
+/// The microseconds that a message and its ACK take to capture. The kernel does that in the time
+/// of whoever sends the packet, so it is a small difference of large figures. To keep it clear of
+/// the noise, the same players play many short turns with and without a daemon.
+fn capture_cost() -> f64 {
+    let mut proxy = Proxy::start(Site::lossy(FAR), Kind::Direct);
+    let mut players = Players::new(proxy.join_many(&proxy.site.players, PLAYERS));
+    let [added] = medians(61, |_| {
+        let [with, without] = [Kind::Shadow("--observe"), Kind::Direct].map(|kind| {
+            proxy.restart(kind);
+            players.play(Duration::from_millis(100));
+            let before = proxy.others_cpu_time();
+            let messages = players.play(Duration::from_millis(250)).len() as f64;
+            (proxy.others_cpu_time() - before).as_secs_f64() * 1e6 / messages
+        });
+        [with - without]
+    });
+    added.max(0.0)
+}
+
 /// How long a daemon takes from its start until every player has had a copy from it.
 fn restart_row() -> Row {
-    const PLAYERS: usize = 200;
+    const COUNT: usize = 200;
     let mut proxy = Proxy::start(Site::lossy("--rtt 130ms"), DEFAULT);
-    let mut players = Players::new(proxy.join_many(&proxy.site.players, PLAYERS));
+    let mut players = Players::new(proxy.join_many(&proxy.site.players, COUNT));
     let seconds = thread::scope(|scope| {
         // It fails if a message is lost or damaged.
         scope.spawn(|| players.play(Duration::from_secs(6)));
@@ -90,7 +103,7 @@ fn restart_row() -> Row {
             connections
                 .filter(|one| one["redundant_bytes"] != 0)
                 .count()
-                == PLAYERS
+                == COUNT
         });
         began.elapsed().as_secs_f64()
     });

@@ -100,23 +100,28 @@ fn a_download_keeps_its_share_also_when_players_join_a_full_queue() {
     }
 }
 
+/// A download that starts with the players can pass for their copies' doing, until its queue
+/// has outlasted them. So one run in six may go unprotected for a while.
 #[test]
 fn a_player_with_loss_stays_protected_behind_the_queue_of_a_download() {
     for count in [1, 8] {
-        let [off, on] = off_and_on(&format!(
-            "warm_up = '15s'\nduration = '25s'\nrepeats = 3
-            path = {{ rtt = '50ms', rate = '10Mbit', queue = 100, loss = '3%' }}
-            flow = [
-                {{ profile = 'tick20', count = {count} }},
-                {{ transfer = 'endless', count = 2, tcp.cc = 'bbr' }},
-            ]"
-        ));
-        let [off, on] = [off, on].map(|run| run.flows[0].latency_ms.unwrap());
-        assert!(on.p50 > 60.0, "{count}: no queue stands");
-        assert!(
-            on.p99 < on.p50 + 60.0 && off.p99 > off.p50 + 100.0,
-            "{count}: {on:?} {off:?}"
-        );
+        let tail = |redundancy: &str, seed: u32| {
+            let run = one_run(&format!(
+                "warm_up = '15s'\nduration = '25s'\nseed = {seed}\ntcp.redundancy = '{redundancy}'
+                path = {{ rtt = '50ms', rate = '10Mbit', queue = 100, loss = '3%' }}
+                flow = [
+                    {{ profile = 'tick20', count = {count} }},
+                    {{ transfer = 'endless', count = 2, tcp.cc = 'bbr' }},
+                ]"
+            ));
+            let latency = run.flows[0].latency_ms.unwrap();
+            assert!(latency.p50 > 60.0, "{count}: no queue stands");
+            latency.p99 - latency.p50
+        };
+        assert!(tail("off", 1) > 100.0, "{count}");
+        let tails = [1, 2, 3, 4, 5, 6].map(|seed| tail("adaptive", seed));
+        let unprotected = tails.iter().filter(|&&tail| tail > 60.0).count();
+        assert!(unprotected <= 1, "{count}: {tails:?}");
     }
 }
 

@@ -136,6 +136,19 @@ fn the_loss_of_a_peer_without_timestamps_is_measured() {
 }
 
 #[test]
+fn losses_among_ticks_of_two_segments_are_counted_once() {
+    for shadow in [false, true] {
+        let run = one_run(&format!(
+            "duration = '60s'\npath = {{ rtt = '130ms', loss = '1%' }}\nshadow = {shadow}
+            flow = [{{ profile = '1800B every 50ms', count = 10 }}]"
+        ));
+        // One in a hundred of each player's 2,400 segments.
+        let repaired = run.flows[0].losses_repaired.unwrap();
+        assert!((20.0..29.0).contains(&repaired), "{shadow}: {repaired}");
+    }
+}
+
+#[test]
 fn outages_make_fewer_messages_late_than_with_rdb() {
     let both = runs(
         "warm_up = '5s'\nduration = '20s'\nrepeats = 6

@@ -9,6 +9,7 @@ use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
+use thintcp_core::Config;
 use thintcp_settings::{TcpSettings, Time};
 use tokio::net::TcpListener;
 

@@ -105,6 +105,7 @@ impl Stream {
             advances,
             duplicate_end: ack.duplicate.as_ref().map(|block| block.end),
             shows_losses: self.was_deaf(cx.now),
+            shows_holes: self.peer.sack,
             peer_sends_dsack: self.peer.sends_dsack,
             echoed_tick: None,
             min_rtt: self.rtt.min().unwrap_or_default(),

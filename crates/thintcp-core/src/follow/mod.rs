@@ -40,7 +40,7 @@ pub use lateness::Lateness;
 pub use outgoing::{Outgoing, Route};
 pub use watch::{Figures, Followed, Watch};
 
-use self::sizes::SmallOffers;
+use self::sizes::Offers;
 use self::stream::{Life, Stream};
 use self::table::{Entry, Table};
 use crate::context::{Context, Shared};
@@ -58,7 +58,7 @@ pub struct Follower {
     /// For each watch, the figures of the connections that have gone.
     past: Vec<Figures>,
     table: Table,
-    offers: SmallOffers,
+    offers: Offers,
     timers: TimerQueue,
     /// The slots of the streams that may have a copy to send.
     ready: Vec<usize>,
@@ -80,7 +80,7 @@ impl Follower {
         let mut follower = Self {
             now: Instant::ZERO,
             table: Table::new(random.key()),
-            offers: SmallOffers::default(),
+            offers: Offers::default(),
             shared: Shared::new(EndpointConfig::default(), random),
             watches: Vec::new(),
             past: Vec::new(),
@@ -141,6 +141,9 @@ impl Follower {
                 return;
             }
             self.remove(slot);
+        }
+        if captured.segment.has(Flags::SYN) {
+            self.offers.note_answer(hash, &captured);
         }
         // Only data makes a stream, and a forged handshake draws none.
         if begins_or_ends || captured.len == 0 {

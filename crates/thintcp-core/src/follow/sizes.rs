@@ -14,13 +14,18 @@ use crate::wire::tcp::{self, Flags};
 
 /// The MTU that is assumed for the fair rate, until a full segment shows the real one.
 const USUAL_MTU: u16 = 1500;
-/// The most handshakes with a small MSS that are remembered until their first data.
+/// Whatever a handshake offers, only this is taken to pass the whole path ([RFC 9000 §14]).
+///
+/// [RFC 9000 §14]: https://www.rfc-editor.org/rfc/rfc9000#section-14
+const LIKELY_MTU: u16 = 1280;
+/// The most handshakes that are remembered until their first data.
 const MAX_OFFERS: usize = 4096;
 
 #[derive(Debug)]
 pub(super) struct Sizes {
     headers: u16,
-    /// The payload that is safe without evidence: what fits the smallest MTU of any path.
+    /// The payload that is safe without evidence: what the handshake offered, or if that was not
+    /// seen, what fits the smallest MTU of any path.
     floor: u16,
     /// The largest segment seen, and whether the host could not have made it larger.
     largest: u16,
@@ -94,22 +99,30 @@ impl Sizes {
     }
 }
 
-/// The handshakes in which a peer offered less than every path carries. They are rare.
+/// The MSS that both ends of recent handshakes have offered.
 #[derive(Debug, Default)]
-pub(super) struct SmallOffers {
+pub(super) struct Offers {
     by_hash: BTreeMap<u64, u16>,
 }
 
-impl SmallOffers {
+impl Offers {
+    /// Takes a peer's SYN.
     pub(super) fn note(&mut self, hash: u64, syn: &Captured) {
-        let address = syn.segment.ip.src;
-        let usual = ip::min_mtu(address) - (ip::base_len(address) + tcp::HEADER_LEN) as u16;
+        let headers = (ip::base_len(syn.segment.ip.src) + tcp::HEADER_LEN) as u16;
         self.by_hash.remove(&hash);
-        if let Some(mss) = syn.segment.tcp.mss.filter(|&mss| mss < usual) {
+        if let Some(mss) = syn.segment.tcp.mss {
+            // By then most are of handshakes that no data has followed.
             if self.by_hash.len() == MAX_OFFERS {
-                self.by_hash.pop_first();
+                self.by_hash.clear();
             }
-            self.by_hash.insert(hash, mss);
+            self.by_hash.insert(hash, mss.min(LIKELY_MTU - headers));
+        }
+    }
+
+    /// Takes the host's answer, which shows the limits of its interface and its route.
+    pub(super) fn note_answer(&mut self, hash: u64, syn_ack: &Captured) {
+        if let Some((offer, mss)) = self.by_hash.get_mut(&hash).zip(syn_ack.segment.tcp.mss) {
+            *offer = mss.min(*offer);
         }
     }
 

@@ -113,7 +113,7 @@ impl Held {
 }
 
 impl Stream {
-    /// Begins at `first`, for a peer that offered the small MSS `offer`, if any.
+    /// Begins at `first`, after a handshake that agreed on the MSS `offer`, if one was seen.
     pub(super) fn new(now: Instant, first: &Captured, offer: Option<u16>) -> Self {
         let flow = first.outgoing_flow();
         Self {

@@ -28,6 +28,8 @@ pub(crate) struct Ack {
     pub(crate) duplicate_end: Option<u64>,
     /// It shows by itself which of the bytes that it covers were lost.
     pub(crate) shows_losses: bool,
+    /// SACK holes show the loss of any but the last segment of a write.
+    pub(crate) shows_holes: bool,
     pub(crate) peer_sends_dsack: bool,
     pub(crate) echoed_tick: Option<u64>,
     pub(crate) min_rtt: Span,
@@ -42,6 +44,8 @@ struct Repeat {
     short_by: u16,
     /// Which repeat of those bytes it is, from 1, or 0 for a trailer.
     nth: u8,
+    /// Which repeat since the last write it is.
+    since_write: u8,
 }
 
 #[derive(Debug, Default)]
@@ -52,9 +56,9 @@ pub(super) struct RepeatAudit {
     inferred: f32,
     /// How many of those lost their first repeat too, in thousandths.
     failed_repeats: u16,
-    /// Answers that never came, and originals that arrived but whose ACK never came.
+    /// Answers that never came, and how many of them the way back is thought to have lost.
     unanswered: u8,
-    acks_lost: u8,
+    lost_on_way_back: u8,
 }
 
 impl RepeatAudit {
@@ -62,11 +66,16 @@ impl RepeatAudit {
         if self.pending.len() == MAX_PENDING {
             self.pending.pop_front();
         }
+        let earlier = (self.pending.back()).filter(|last| last.end == end);
+        let since_write = earlier
+            .map_or(0, |last| last.since_write)
+            .saturating_add(nth.min(1));
         self.pending.push_back(Repeat {
             sent_at: now,
             end,
             short_by: (end - own_end).try_into().unwrap_or(u16::MAX),
             nth,
+            since_write,
         });
     }
 
@@ -103,7 +112,7 @@ impl RepeatAudit {
         {
             self.pending.pop_front();
             if !ack.shows_losses && repeat.nth > 0 {
-                self.on_unanswered(repeat, ack.peer_sends_dsack);
+                self.on_unanswered(repeat, &ack);
                 if previous.is_some_and(|other| other.end == repeat.end && other.nth < repeat.nth) {
                     self.on_unanswered_again(repeat);
                 }
@@ -119,7 +128,9 @@ impl RepeatAudit {
             };
             self.pending.pop_front();
             if duplicate_end < end {
-                self.acks_lost += u8::from(ack.advances);
+                if ack.advances {
+                    self.on_lost_ack(end);
+                }
                 self.fade();
                 return true;
             }
@@ -137,9 +148,7 @@ impl RepeatAudit {
         let is_answer = !ack.carries_data && is_possible && !is_original;
         if is_answer {
             if ack.advances && came_twice {
-                // One ACK covers a whole lump, but each of its repeats has an answer to lose.
-                let is_twin = |other: &&Repeat| (other.end, other.nth) == (oldest.end, oldest.nth);
-                self.acks_lost += self.pending.iter().take_while(is_twin).count() as u8;
+                self.on_lost_ack(oldest.end);
             }
             self.pending.pop_front();
             self.fade();
@@ -147,18 +156,28 @@ impl RepeatAudit {
         is_answer
     }
 
+    /// The write that reaches to `end` has arrived, but its ACK has not. The answers to its
+    /// repeats are lost as often.
+    fn on_lost_ack(&mut self, end: u64) {
+        let its_own = self.pending.iter().take_while(|repeat| repeat.end == end);
+        self.lost_on_way_back += its_own.filter(|repeat| repeat.nth > 0).count() as u8;
+    }
+
     /// A message with r repeats misses an answer if one of its packets is lost, or one of the
     /// r answers. So a missing answer is only a fraction of a lost original.
-    fn on_unanswered(&mut self, repeat: Repeat, dsack: bool) {
+    fn on_unanswered(&mut self, repeat: Repeat, ack: &Ack) {
         self.unanswered += 1;
         // Answers are matched oldest first, so it is the last repeat that goes without.
-        let repeats = f32::from(repeat.nth);
-        let packets = repeats + f32::from(dsack);
+        let repeats = f32::from(match ack.shows_holes {
+            true => repeat.since_write,
+            false => repeat.nth,
+        });
+        let packets = repeats + f32::from(ack.peer_sends_dsack);
         // A delayed ACK looks like a lost one, so the way back is blamed for no more than
         // its half. Without DSACK there is no telling, and it is blamed for just that.
         let least = packets / (packets + repeats);
-        let on_way_out = match dsack {
-            true => 1.0 - repeats * f32::from(self.acks_lost) / f32::from(self.unanswered),
+        let on_way_out = match ack.peer_sends_dsack {
+            true => 1.0 - f32::from(self.lost_on_way_back) / f32::from(self.unanswered),
             false => least,
         };
         self.inferred += on_way_out.max(least) / packets;
@@ -179,8 +198,9 @@ impl RepeatAudit {
     }
 
     fn fade(&mut self) {
-        if self.unanswered.max(self.acks_lost) >= MEMORY {
-            (self.unanswered, self.acks_lost) = (self.unanswered / 2, self.acks_lost / 2);
+        if self.unanswered.max(self.lost_on_way_back) >= MEMORY {
+            self.unanswered /= 2;
+            self.lost_on_way_back /= 2;
         }
     }
 

@@ -52,12 +52,14 @@ impl ResendLog {
     /// The transmission that drew an ACK which advanced from `from` to `to`.
     ///
     /// An echoed timestamp names its millisecond. Without one, only a bundle can be
-    /// recognised: by its new bytes being the last acknowledged.
+    /// recognised: by its new bytes being the last acknowledged. One that begins with bytes
+    /// that were `sacked` before has filled no hole.
     pub(crate) fn witness(
         &self,
         echoed_tick: Option<u64>,
         from: u64,
         to: u64,
+        sacked: impl Fn(u64) -> bool,
     ) -> Option<Transmission> {
         let entries = &*self.entries;
         if from == to || entries.is_empty() {
@@ -77,7 +79,7 @@ impl ResendLog {
                     .rev()
                     .map(|index| &entries[index])
                     .take_while(|entry| entry.sent_at >= began)
-                    .find(|entry| from < entry.end && entry.end <= to)
+                    .find(|entry| from < entry.end && entry.end <= to && !sacked(entry.start))
             }
             None => entries
                 .iter()

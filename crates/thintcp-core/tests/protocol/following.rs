@@ -166,10 +166,17 @@ fn copies_are_cut_to_the_size_that_is_known_to_pass() {
         [(101, 1101), (1101, 2101), (2101, 2601)]
     );
 
-    for (offer, expected) in [(1460, 500), (200, 200)] {
+    for (offers, expected) in [
+        (None, 500),
+        (Some((1460, 1460)), 1200),
+        (Some((200, 1460)), 200),
+        (Some((1460, 700)), 700),
+    ] {
         let mut tap = Tap::new(Fixed(2));
-        tap.receives(syn().mss(offer)).sends(syn_ack());
-        (0..6).for_each(|nth| _ = tap.sends(write(1 + 100 * nth..101 + 100 * nth)));
+        if let Some((peer, host)) = offers {
+            tap.receives(syn().mss(peer)).sends(syn_ack().mss(host));
+        }
+        (0..14).for_each(|nth| _ = tap.sends(write(1 + 100 * nth..101 + 100 * nth)));
         let largest = tap.copies_in(TICK).iter().map(|copy| copy.len).max();
         assert_eq!(largest, Some(expected));
     }

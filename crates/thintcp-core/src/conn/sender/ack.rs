@@ -117,13 +117,11 @@ impl Sender {
         let acked = self.outbox.flight.acked();
         let duplicate = feedback.duplicate.clone().filter(|_| cx.config.dsack);
         self.peer.sends_dsack |= duplicate.is_some();
+        let sacked = |position| self.outbox.flight.sacked().containing(position).is_some();
         Delivery {
             now: cx.now,
             echoed_tick: feedback.echoed_tick,
-            witness: self
-                .outbox
-                .log
-                .witness(feedback.echoed_tick, acked, feedback.ack),
+            witness: (self.outbox.log).witness(feedback.echoed_tick, acked, feedback.ack, sacked),
             min_rtt: self.path.rtt.min().unwrap_or_default(),
             previous_forward_ack: self.outbox.flight.forward_ack(),
             dsack: duplicate.map(|block| self.recovery.classify(block, feedback.echoed_tick)),
@@ -171,6 +169,7 @@ impl Sender {
             advances: delivery.advance > 0,
             duplicate_end: feedback.duplicate.as_ref().map(|block| block.end),
             shows_losses: self.peer.sends_dsack && feedback.echoed_tick.is_some(),
+            shows_holes: false,
             peer_sends_dsack: self.peer.sends_dsack,
             echoed_tick: feedback.echoed_tick,
             min_rtt: delivery.min_rtt,

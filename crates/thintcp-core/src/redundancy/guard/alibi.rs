@@ -9,7 +9,7 @@ const WATCH: f32 = 10.0;
 /// A second without the trouble undoes this many with it.
 const SETBACK: f32 = 4.0;
 /// A queue of this many milliseconds may be a download's.
-const FOREIGN_QUEUE: f32 = 50.0;
+const FOREIGN_QUEUE: f32 = 40.0;
 /// Copies are not the cause if this share of the loss outlasts them.
 const OUTLASTING: f32 = 0.65;
 /// Loss is averaged over about this many messages.
@@ -21,6 +21,8 @@ pub(super) struct Alibi {
     blamed_loss: f32,
     loss: f32,
     queue: f32,
+    /// The queue when the trouble began to last.
+    first_queue: f32,
     seconds: f32,
     pardons: u8,
 }
@@ -41,11 +43,16 @@ impl Alibi {
         self.queue = period.queue().unwrap_or(self.queue);
         let is_lossy = self.blamed_loss > PLAUSIBLE_LOSS && self.explains(self.loss);
         let lasts = is_lossy || self.queue > FOREIGN_QUEUE;
-        self.seconds = (self.seconds + seconds * if lasts { 1.0 } else { -SETBACK }).max(0.0);
-        let is_cleared = self.seconds > WATCH * (1.0 + 3.0 * f32::from(self.pardons));
-        if is_cleared {
-            (self.pardons, self.seconds) = (self.pardons.saturating_add(1), 0.0);
+        if self.seconds == 0.0 {
+            self.first_queue = self.queue;
         }
+        self.seconds = (self.seconds + seconds * if lasts { 1.0 } else { -SETBACK }).max(0.0);
+        if self.seconds < WATCH * (1.0 + 3.0 * f32::from(self.pardons)) {
+            return false;
+        }
+        // A backlog of the copies' own may still be draining.
+        let is_cleared = self.queue > self.first_queue - FOREIGN_QUEUE;
+        (self.pardons, self.seconds) = (self.pardons.saturating_add(is_cleared.into()), 0.0);
         is_cleared
     }
 }

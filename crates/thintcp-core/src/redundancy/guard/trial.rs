@@ -29,6 +29,8 @@ const LONE_CUT: f32 = 0.8;
 /// A queue that grows by this much is not helped by the step.
 const GROWTH: f32 = 40.0;
 const LONG_QUEUE: f32 = 100.0;
+/// So many new streams may well have built a very long queue by themselves.
+const MANY: usize = 4;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Verdict {
@@ -255,7 +257,7 @@ impl Trial {
 
     fn has_eased(&self) -> bool {
         let (before, after) = (self.alarm.evidence.loss(), self.step.result.loss());
-        (self.alarm.queued && (!self.is_queued() || self.step.low < self.peak / 2.0))
+        (self.alarm.queued && (!self.is_queued() || self.step.queue < self.peak / 2.0))
             || (self.fall() > SIGNIFICANT && after < EASED * before)
     }
 
@@ -279,7 +281,12 @@ impl Trial {
             (earlier.was_stuck_or_queued && !self.is_queued() && self.has_eased())
                 || earlier.result.fall_in_loss(&step.result) > SIGNIFICANT
         });
-        if !(by_all || self.has_eased()) {
+        // Unless writes can merge, such a queue drains too slowly to be seen draining.
+        let is_swamped = self.is_suspect
+            && scope.streams >= MANY
+            && self.is_queued()
+            && step.low > 3.0 * LONG_QUEUE;
+        if !(by_all || is_swamped || self.has_eased()) {
             let queue = if self.alarm.queued { self.peak } else { 0.0 };
             return Verdict::NotOurs {
                 stayed: Trouble { loss, queue },
@@ -302,7 +309,7 @@ impl Trial {
             } else {
                 ended_at.since(self.began)
             },
-            is_certain: self.fall() > CERTAIN && before.is_shared(),
+            is_certain: is_swamped || (self.fall() > CERTAIN && before.is_shared()),
             by_all: by_all || (self.is_wide() && scope.is_nearly_all()),
         })
     }

@@ -5,6 +5,7 @@ mod analysis;
 mod carrier;
 mod ceten;
 mod crowds;
+mod devices;
 mod estimate;
 mod flood;
 mod game;

@@ -9,6 +9,7 @@ mod host;
 mod json;
 mod link;
 pub mod openttd;
+pub mod originals;
 mod process;
 mod site;
 mod user;

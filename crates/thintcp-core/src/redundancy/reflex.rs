@@ -13,6 +13,8 @@ pub(super) struct Reflex {
     age: u8,
     /// The milliseconds that the latest timed one spent in a queue.
     queue: f32,
+    /// The same for the one before. One long wait alone may be a stall.
+    earlier_queue: f32,
     /// Small writes wait for an ACK, and leave together.
     pub(super) merges: bool,
 }
@@ -20,7 +22,9 @@ pub(super) struct Reflex {
 impl Reflex {
     pub(super) fn observe(&mut self, queue: Option<f32>) {
         self.age = YOUTH.min(self.age + 1);
-        self.queue = queue.unwrap_or(self.queue);
+        if let Some(queue) = queue {
+            self.earlier_queue = core::mem::replace(&mut self.queue, queue);
+        }
     }
 
     /// What is left of `allowance`, on a path whose least RTT is `round_trip`.
@@ -31,7 +35,8 @@ impl Reflex {
             false => allowance.merge_above + round_trip,
         };
         self.merges = self.queue > limit;
-        match self.age < YOUTH && self.queue > YOUTH_QUEUE {
+        let is_queued = self.queue > YOUTH_QUEUE && self.earlier_queue > YOUTH_QUEUE / 2.0;
+        match self.age < YOUTH && is_queued {
             true => allowance.min(Allowance::NOTHING),
             false => allowance,
         }

@@ -1,6 +1,7 @@
 //! Prints where adaptive redundancy makes players on a shared link later than no copies would.
 //!
 //! Each cell covers ten links: a policer and four queues, each with and without random loss.
+//! With the argument `shadow`, the copies are shadow mode's.
 
 use thintcp_settings::{FileError, Source};
 use thintcp_sim::Study;
@@ -18,18 +19,19 @@ struct Outcome {
 }
 
 fn main() -> Result<(), FileError> {
+    let shadow = std::env::args().any(|argument| argument == "shadow");
     println!("| Players | 50% load | 80% | 95% |\n|---|---|---|---|");
     for players in PLAYERS {
         print!("| {players} |");
         for load in LOAD_PERCENT {
-            print!(" {} |", summarise(sweep(players, load)?));
+            print!(" {} |", summarise(sweep(players, load, shadow)?));
         }
         println!();
     }
     Ok(())
 }
 
-fn sweep(players: u32, load: u32) -> Result<Vec<Outcome>, FileError> {
+fn sweep(players: u32, load: u32, shadow: bool) -> Result<Vec<Outcome>, FileError> {
     let rate = players * PLAYER_RATE * 100 / load;
     let policer = ("policer".to_owned(), format!("police = '{rate}bit'"));
     let queues = QUEUES.map(|queue| {
@@ -40,7 +42,7 @@ fn sweep(players: u32, load: u32) -> Result<Vec<Outcome>, FileError> {
     for (name, keys) in [policer].into_iter().chain(queues) {
         for loss in ["0%", "3%"] {
             let scenario = format!(
-                "warm_up = '20s'\nduration = '30s'\nrepeats = {}
+                "warm_up = '20s'\nduration = '30s'\nrepeats = {}\nshadow = {shadow}
                 path = {{ rtt = '50ms', loss = '{loss}', {keys} }}
                 flow = [{{ profile = 'tick20', count = {players} }}]
                 sweep.tcp.redundancy = ['off', 'adaptive']",

@@ -17,10 +17,10 @@ use crate::lag::Lag;
 /// While packets keep coming, they are left to gather for this long. Waking for each would
 /// cost more than all the rest, and would cost the host's own send path too.
 const NAP: Duration = Duration::from_millis(1);
-/// A download's ACKs can wait longer, and a busy core is then disturbed less often.
+/// Many packets that call for no copy can wait longer, and a busy core is then disturbed less
+/// often. That is so for a download, and for players whose ACKs come before a copy is due.
 const LONG_NAP: Duration = Duration::from_millis(4);
-/// So many packets in a turn, with no copy coming up, are taken for a download's.
-const BUSY: usize = 8;
+const MANY: usize = 8;
 /// How often interfaces are looked up by name, and the handle's wishes are heeded.
 const REVIEW: Duration = Duration::from_millis(250);
 /// The packets of one turn, so that a flood cannot hold up copies or the handle.
@@ -71,21 +71,21 @@ impl Worker {
                 return;
             }
             let mut state = lock(state);
-            let packets = self.turn(&mut state, deadline);
+            let (packets, copies) = self.turn(&mut state, deadline);
             deadline = state.follower.next_deadline();
             drop(state);
-            let is_copy_near = deadline.is_some_and(|at| at < self.clock.now() + REVIEW);
+            let is_due_soon = deadline.is_some_and(|at| at < self.clock.now() + LONG_NAP);
             match packets {
                 0 => self.wait(deadline.map_or(self.review_at, |at| at.min(self.review_at))),
                 BATCH => thread::yield_now(),
-                BUSY.. if !is_copy_near => thread::sleep(LONG_NAP),
+                MANY.. if copies == 0 && !is_due_soon => thread::sleep(LONG_NAP),
                 _ => thread::sleep(NAP),
             }
         }
     }
 
-    /// Returns how many packets it took.
-    fn turn(&mut self, state: &mut State, deadline: Option<Instant>) -> usize {
+    /// Returns how many packets it took, and how many it sent.
+    fn turn(&mut self, state: &mut State, deadline: Option<Instant>) -> (usize, usize) {
         let woke = self.clock.now();
         let (packets, oldest) = self.read(&mut state.follower, woke);
         // A count that cannot be read may hide a gap too.
@@ -98,7 +98,9 @@ impl Worker {
             state.follower.handle_gap();
         }
         self.is_behind_gap = drops > 0 || (self.is_behind_gap && packets == BATCH);
+        let mut copies = 0;
         state.follower.transmit(self.clock.now(), |route, packet| {
+            copies += 1;
             let is_its = |tap: &&mut Tap| tap.socket.interface() == Some(route.interface());
             match self.taps.iter_mut().find(is_its) {
                 Some(tap) => tap.socket.queue(route.link_header(), packet),
@@ -111,7 +113,7 @@ impl Worker {
         (self.lag).record(oldest.min(deadline.unwrap_or(woke)), self.clock.now());
         (state.stats.lag, state.stats.is_shedding) = (self.lag.mean(), self.lag.sheds());
         state.follower.shed_repeats(self.lag.sheds());
-        packets
+        (packets, copies)
     }
 
     /// Takes the packets of all interfaces in the order of their capture, since data may leave

@@ -182,14 +182,26 @@ fn players_who_nearly_fill_a_link_leave_no_backlog() {
 /// An empty bucket passes the others' small packets, and none of a stream that has fallen behind.
 #[test]
 fn a_policer_locks_no_player_out() {
-    for (count, load) in [(1, 50), (1, 95), (2, 50), (2, 80), (4, 50), (4, 80)] {
+    for (count, load, shadow) in [
+        (1, 50, false),
+        (1, 95, false),
+        (2, 50, false),
+        (2, 80, false),
+        (4, 50, false),
+        (4, 80, false),
+        (2, 80, true),
+    ] {
         let run = one_run(&format!(
-            "warm_up = '20s'\nduration = '20s'\nrepeats = 16
+            "warm_up = '20s'\nduration = '20s'\nrepeats = 16\nshadow = {shadow}
             path = {{ rtt = '50ms', police = '{}bit' }}
             flow = [{{ profile = 'tick20', count = {count} }}]",
             count * PLAYER * 100 / load
         ));
-        assert!(late(&run) <= 5.0, "{count}, {load}%: {}", late(&run));
+        assert!(
+            late(&run) <= 5.0,
+            "{count}, {load}%, {shadow}: {}",
+            late(&run)
+        );
     }
 }
 

@@ -12,6 +12,8 @@ use crate::time::Span;
 
 /// The first two repeats have usually left by this age.
 pub(super) const FIRST_REPEATS: Span = Span::from_millis(35);
+/// How often a stream that is stuck is taken to write.
+const UNSEEN_WRITE: Span = Span::from_millis(50);
 
 type Send<'a> = &'a mut dyn FnMut(&Route, &[u8]);
 
@@ -39,6 +41,16 @@ impl Stream {
             };
             cx.count(|c| &mut c.repeats, 1);
             self.send_records(cx, indices, buffer, send);
+        }
+        self.report_if_stuck(cx);
+    }
+
+    /// The writes of a stream that is stuck wait in the host, unseen. A timer stands in for them.
+    fn report_if_stuck(&mut self, cx: &mut Context) {
+        let view = self.held.view(&self.rtt, &self.peer, &self.sizes);
+        if self.is_protected() && self.copier.report_if_stuck(cx, &view, 0) {
+            let next = cx.now + UNSEEN_WRITE;
+            self.repeat_at = Some(self.repeat_at.map_or(next, |at| at.min(next)));
         }
     }
 

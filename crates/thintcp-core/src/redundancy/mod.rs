@@ -161,10 +161,18 @@ impl Copier {
         if self.protects(cx.config, write.unsent.end - write.bytes) {
             self.policy.take_seat(cx, address);
             let waiting = (write.unsent.end - write.unsent.start).saturating_sub(write.bytes);
-            if view().is_stuck(cx.now, cx.config, waiting) {
-                self.policy.on_stuck_write(cx);
-            }
+            self.report_if_stuck(cx, &view(), waiting);
         }
+    }
+
+    /// Tells the guard if the stream has fallen far behind its writes, of which so many bytes
+    /// are `waiting` for their first packet. Returns whether it has.
+    pub(crate) fn report_if_stuck(&mut self, cx: &mut Context, view: &View, waiting: u64) -> bool {
+        let is_stuck = self.policy.is_seated() && view.is_stuck(cx.now, cx.config, waiting);
+        if is_stuck {
+            self.policy.on_stuck_write(cx);
+        }
+        is_stuck
     }
 
     /// Whether the adaptive policy looks after the byte at `position`: all but downloads.

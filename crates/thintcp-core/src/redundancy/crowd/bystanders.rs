@@ -67,7 +67,9 @@ impl Bystanders {
     pub(super) fn on_helped(&mut self, now: Instant, group: GroupId, scope: Scope) {
         self.cut_at = None;
         let earlier = (self.helped_at.replace(now)).filter(|&at| now.since(at) < CONFIRMATION);
-        if let Some(seated_by) = scope.is_nearly_all().then_some(now).or(earlier) {
+        // Where all earlier addresses share the link, newcomers most likely do too.
+        let is_enough = scope.is_nearly_all() || self.tie.is_some_and(|tie| tie.group == group);
+        if let Some(seated_by) = is_enough.then_some(now).or(earlier) {
             self.tie = Some(Tie {
                 group,
                 seated_by,

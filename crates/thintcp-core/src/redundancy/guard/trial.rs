@@ -192,8 +192,10 @@ impl Trial {
         }
         let is_unclear = (is_troubled || !self.has_eased()) && !self.is_unmoved();
         let waits = (is_unclear && !is_overdue) || (self.is_stuck(now) && watched < PATIENCE * 2);
+        // A short queue that is full stays level through a partial cut.
+        let may_be_full = self.is_suspect && self.is_queued();
         match self.step.is_partial() {
-            true if is_unclear && may_cut => self.cut_to_nothing(now),
+            true if (is_unclear || may_be_full) && may_cut => self.cut_to_nothing(now),
             false if is_troubled && !self.is_wide() && scope.may_widen => self.widen(now),
             false if waits => {}
             _ => return Some(self.verdict(scope)),

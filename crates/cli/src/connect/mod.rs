@@ -9,8 +9,8 @@ use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
-use thintcp_core::Config;
 use thintcp_settings::{TcpSettings, Time};
+use thintcp_tun::Config;
 use tokio::net::TcpListener;
 
 pub(crate) use self::address::HostPort;

@@ -8,7 +8,7 @@ use crate::context::Context;
 use crate::recovery::{Delivery, Dsack};
 use crate::redundancy::AuditedAck;
 use crate::time::Span;
-use crate::{LeastVariant, Recovery, Trace};
+use crate::{LeastVariant, Recovery, Redundancy, Trace};
 
 /// Below this many segments in flight a loss may draw no fast retransmit ([RFC 7765]).
 ///
@@ -117,7 +117,9 @@ impl Sender {
         let acked = self.outbox.flight.acked();
         let duplicate = feedback.duplicate.clone().filter(|_| cx.config.dsack);
         self.peer.sends_dsack |= duplicate.is_some();
-        let sacked = |position| self.outbox.flight.sacked().containing(position).is_some();
+        // The repeats of one write leave in the same tick, and only one of them made the repair.
+        let has_copies = cx.config.redundancy != Redundancy::Off;
+        let sacked = |at| has_copies && self.outbox.flight.sacked().containing(at).is_some();
         Delivery {
             now: cx.now,
             echoed_tick: feedback.echoed_tick,

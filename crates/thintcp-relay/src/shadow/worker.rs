@@ -20,6 +20,7 @@ const NAP: Duration = Duration::from_millis(1);
 /// Many packets that call for no copy can wait longer, and a busy core is then disturbed less
 /// often. That is so for a download, and for players whose ACKs come before a copy is due.
 const LONG_NAP: Duration = Duration::from_millis(4);
+/// So many packets in one turn count as many.
 const MANY: usize = 8;
 /// How often interfaces are looked up by name, and the handle's wishes are heeded.
 const REVIEW: Duration = Duration::from_millis(250);

@@ -40,7 +40,7 @@ pub(super) struct Bystanders {
 }
 
 impl Bystanders {
-    /// What a wide step leaves them. Where they are most of the load, less than all will show.
+    /// What a wide step leaves them. Where they are the majority, a cut to bundles is enough to show.
     pub(super) fn allowance_beside(group: Scope) -> Allowance {
         match group.streams >= group.others {
             true => Allowance::NOTHING,

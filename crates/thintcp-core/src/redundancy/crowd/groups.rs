@@ -69,20 +69,28 @@ impl Groups {
         address: &Address,
         addresses: usize,
     ) -> Allowance {
-        let tie = (self.bystanders.tie).filter(|tie| address.seated_at <= tie.seated_by);
-        let tied = tie.map_or(Allowance::FULL, |tie| {
-            let allowance = self.groups[tie.group.0].guard.allowance();
-            if allowance.ratio < tie.least.ratio {
-                tie.least
-            } else {
-                allowance
-            }
-        });
-        tied.min(match self.on_trial.zip(self.trial()) {
-            Some((_, trial)) if !trial.cuts_others(now) => Allowance::FULL,
-            Some((_, trial)) if trial.is_deserted(now) => Allowance::BUNDLES,
-            Some((group, _)) => Bystanders::allowance_beside(self.scope_of(now, group, addresses)),
-            None => Allowance::FULL,
+        let of_wide_step = self.allowance_in_wide_step(now, addresses);
+        (self
+            .allowance_by_tie(address)
+            .into_iter()
+            .chain(of_wide_step))
+        .fold(Allowance::FULL, Allowance::min)
+    }
+
+    fn allowance_by_tie(&self, address: &Address) -> Option<Allowance> {
+        let tie = (self.bystanders.tie).filter(|tie| address.seated_at <= tie.seated_by)?;
+        let allowance = self.groups[tie.group.0].guard.allowance();
+        Some(match allowance.ratio < tie.least.ratio {
+            true => tie.least,
+            false => allowance,
+        })
+    }
+
+    fn allowance_in_wide_step(&self, now: Instant, addresses: usize) -> Option<Allowance> {
+        let trial = self.trial().filter(|trial| trial.cuts_others(now))?;
+        Some(match trial.is_deserted(now) {
+            true => Allowance::BUNDLES,
+            false => Bystanders::allowance_beside(self.scope_of(now, self.on_trial?, addresses)),
         })
     }
 

@@ -7,8 +7,8 @@
 
 mod alibi;
 mod allowance;
+mod case;
 mod ramp;
-mod record;
 mod step;
 mod symptoms;
 mod trial;
@@ -21,8 +21,8 @@ pub(super) use trial::Trial;
 pub(super) use wander::{Delay, Wander};
 
 use self::alibi::Alibi;
+use self::case::Case;
 use self::ramp::Ramp;
-use self::record::Record;
 use self::symptoms::{PLAUSIBLE_LOSS, Sample, Symptoms, WARY_QUEUE};
 use self::trial::{Conviction, Verdict};
 use crate::Instant;
@@ -105,7 +105,7 @@ pub(super) struct Guard {
     symptoms: Symptoms,
     period: Sample,
     period_began: Instant,
-    record: Record,
+    case: Case,
     alibi: Alibi,
     /// Copies are known to have caused the losses of messages sent before this.
     tainted_until: Instant,
@@ -127,14 +127,14 @@ impl Guard {
 
     /// Whether copies are known to congest this path, so that less is enough for an alarm.
     fn is_wary(&self) -> bool {
-        matches!(self.stage, Stage::Limited(_)) && self.record.is_proven()
+        matches!(self.stage, Stage::Limited(_)) && self.case.is_proven()
     }
 
     /// Hands a trial that has just begun to a guard of its own, and goes on watching.
     pub(super) fn split_off_trial(&mut self) -> Option<Self> {
         self.trial()?;
         let mut successor = Self {
-            record: self.record.successor(),
+            case: self.case.successor(),
             ..Self::default()
         };
         successor.symptoms.copy_baseline(&self.symptoms);
@@ -145,7 +145,7 @@ impl Guard {
     pub(super) fn inherit(&mut self, other: &Self) {
         if other.is_open() {
             self.symptoms.tolerate(&other.symptoms);
-            self.record.inherit(&other.record);
+            self.case.inherit(&other.case);
         }
     }
 
@@ -184,7 +184,7 @@ impl Guard {
         {
             return;
         }
-        let is_doubted = !self.is_open() && !self.record.is_clean() && self.record.is_suspect();
+        let is_doubted = !self.is_open() && !self.case.is_clean() && self.case.is_suspect();
         let limit = (self.symptoms).queue_limit(streams > 1 || is_doubted, self.is_wary());
         self.period.add(message, limit, streams);
     }
@@ -211,26 +211,26 @@ impl Guard {
     }
 
     fn close_period(&mut self, now: Instant, period: &Sample, seconds: f32, scope: Scope) {
-        if self.record.is_proven() && !self.is_open() && self.alibi.clears(period, seconds) {
+        if self.case.is_proven() && !self.is_open() && self.alibi.clears(period, seconds) {
             return self.release();
         }
         let wary = self.is_wary();
         match &mut self.stage {
             Stage::Open => {
                 if let Some(alarm) = self.symptoms.judge(period, false) {
-                    self.record.on_first_alarm(scope.streams);
-                    let trial = Trial::new(now, alarm, self.record.is_suspect());
+                    self.case.on_first_alarm(scope.streams);
+                    let trial = Trial::new(now, alarm, self.case.is_suspect());
                     self.stage = Stage::Trial(Box::new(trial), None);
                 } else if self.symptoms.are_absent() {
-                    self.record.on_calm(scope.streams, seconds);
+                    self.case.on_calm(scope.streams, seconds);
                 }
             }
             Stage::Limited(ramp) => {
-                self.record.limited_at = now;
+                self.case.limited_at = now;
                 // More copies would only lengthen a queue that they are known to feed.
                 let is_full = wary && self.symptoms.own_queue() > WARY_QUEUE;
                 if let Some(alarm) = self.symptoms.judge(period, wary) {
-                    let trial = Trial::new(now, alarm, self.record.is_suspect());
+                    let trial = Trial::new(now, alarm, self.case.is_suspect());
                     self.stage = Stage::Trial(Box::new(trial), Some(*ramp));
                 } else if !(is_full || self.symptoms.are_present())
                     && ramp.climb(self.symptoms.own_loss(), period, seconds)
@@ -253,10 +253,7 @@ impl Guard {
                 let left = conviction.left;
                 self.blames_all = conviction.by_all;
                 (self.symptoms).excuse(left.loss.min(self.symptoms.own_loss()), left.queue);
-                (
-                    conviction,
-                    self.record.is_proof(&conviction, ramp.is_some()),
-                )
+                (conviction, self.case.is_proof(&conviction, ramp.is_some()))
             }
             Verdict::NotOurs {
                 stayed,
@@ -270,7 +267,7 @@ impl Guard {
                 }
                 let is_own = is_level || (stayed.queue == 0.0 && self.alibi.explains(stayed.loss));
                 // Trouble that came back with the copies counts against them, even if it stays.
-                let counts = self.record.is_proven() || (self.record.is_on_last_try() && !is_own);
+                let counts = self.case.is_proven() || (self.case.is_on_last_try() && !is_own);
                 if ramp.is_none() || !counts {
                     return self.release();
                 }
@@ -285,7 +282,7 @@ impl Guard {
 
     /// Lets the copies back within seconds, and sees whether the trouble comes with them.
     fn release(&mut self) {
-        self.record.acquit();
+        self.case.acquit();
         self.stage = Stage::Limited(Ramp::hasty(Allowance::BUNDLES.ratio, 0.0));
     }
 
@@ -296,9 +293,9 @@ impl Guard {
         is_proof: bool,
         failed: Option<Ramp>,
     ) {
-        self.stage = Stage::Limited(self.record.convict(now, conviction, is_proof, failed));
+        self.stage = Stage::Limited(self.case.convict(now, conviction, is_proof, failed));
         self.alibi.on_conviction(conviction.loss);
-        if self.record.is_proven() {
+        if self.case.is_proven() {
             self.tainted_until = now;
         }
     }

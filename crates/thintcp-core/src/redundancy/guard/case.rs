@@ -24,7 +24,7 @@ const BETWEEN_SPELLS: f32 = 5.0;
 const REST: f32 = 6.0;
 
 #[derive(Debug, Default, Clone, Copy)]
-pub(super) struct Record {
+pub(super) struct Case {
     carried_streams: f32,
     is_new_load: bool,
     /// Convictions that each came soon after the last.
@@ -33,7 +33,7 @@ pub(super) struct Record {
     pub(super) limited_at: Instant,
 }
 
-impl Record {
+impl Case {
     /// For a guard that goes on watching the same path.
     pub(super) fn successor(&self) -> Self {
         Self {

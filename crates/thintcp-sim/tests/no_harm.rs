@@ -120,8 +120,8 @@ fn a_player_with_loss_stays_protected_behind_the_queue_of_a_download() {
         };
         assert!(tail("off", 1) > 100.0, "{count}");
         let tails = [1, 2, 3, 4, 5, 6].map(|seed| tail("adaptive", seed));
-        let unprotected = tails.iter().filter(|&&tail| tail > 60.0).count();
-        assert!(unprotected <= 1, "{count}: {tails:?}");
+        let unprotected = tails.iter().filter(|&&tail| tail >= 50.0).count();
+        assert!(tails[0] < 50.0 && unprotected <= 1, "{count}: {tails:?}");
     }
 }
 

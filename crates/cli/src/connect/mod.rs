@@ -145,3 +145,21 @@ fn stop_signal() -> io::Result<impl Future<Output = ()>> {
         }
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use thintcp_settings::Source;
+
+    use super::*;
+
+    #[test]
+    fn it_paces_and_offers_its_whole_buffer_unless_told_otherwise() {
+        for (keys, expected) in [
+            ("", (true, false)),
+            ("pacing = false\nrecv_autotune = true", (false, true)),
+        ] {
+            let tcp = tcp_config(&Source::new("tcp", keys).parse().unwrap()).unwrap();
+            assert_eq!((tcp.pacing, tcp.recv_autotune), expected, "{keys}");
+        }
+    }
+}

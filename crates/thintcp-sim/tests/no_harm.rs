@@ -101,7 +101,7 @@ fn a_download_keeps_its_share_also_when_players_join_a_full_queue() {
 }
 
 /// A download that starts with the players can pass for their copies' doing, until its queue
-/// has outlasted them. So one run in six may go unprotected for a while.
+/// has outlasted them. So one run in twelve may go unprotected for a while.
 #[test]
 fn a_player_with_loss_stays_protected_behind_the_queue_of_a_download() {
     for count in [1, 8] {
@@ -119,9 +119,9 @@ fn a_player_with_loss_stays_protected_behind_the_queue_of_a_download() {
             latency.p99 - latency.p50
         };
         assert!(tail("off", 1) > 100.0, "{count}");
-        let tails = [1, 2, 3, 4, 5, 6].map(|seed| tail("adaptive", seed));
-        let unprotected = tails.iter().filter(|&&tail| tail >= 50.0).count();
-        assert!(tails[0] < 50.0 && unprotected <= 1, "{count}: {tails:?}");
+        let mut tails: Vec<_> = (1..=12).map(|seed| tail("adaptive", seed)).collect();
+        tails.sort_by(f64::total_cmp);
+        assert!(tails[6] < 30.0 && tails[10] < 50.0, "{count}: {tails:?}");
     }
 }
 
@@ -176,6 +176,22 @@ fn players_who_nearly_fill_a_link_leave_no_backlog() {
             on <= 1.2 * off + 5.0,
             "{count}, {load}%, {queue}: {on} for {off}"
         );
+    }
+}
+
+/// A follower cannot merge writes, so any backlog of its copies drains only as the link has room.
+#[test]
+fn shadow_mode_leaves_no_backlog_on_a_nearly_full_link() {
+    for (count, load, loss) in [(2, 80, "3%"), (2, 95, "0%"), (10, 95, "0%"), (60, 95, "0%")] {
+        let [off, on] = off_and_on(&format!(
+            "warm_up = '20s'\nduration = '30s'\nrepeats = {}\nshadow = true
+            path = {{ rtt = '50ms', loss = '{loss}', rate = '{}bit', queue = 300 }}
+            flow = [{{ profile = 'tick20', count = {count} }}]",
+            (24 / count).max(2),
+            count * PLAYER * 100 / load
+        ))
+        .map(|run| late(&run));
+        assert!(on <= 1.2 * off + 5.0, "{count}, {load}%: {on} for {off}");
     }
 }
 

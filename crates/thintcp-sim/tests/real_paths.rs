@@ -160,6 +160,17 @@ fn outages_make_fewer_messages_late_than_with_rdb() {
 }
 
 #[test]
+fn at_heavy_loss_a_first_repeat_does_the_work_of_a_trailer() {
+    let both = runs(
+        "warm_up = '12s'\nduration = '20s'\npath = { rtt = '130ms', loss = '5%' }
+        flow = [{ profile = 'tick20', count = 30 }]\nsweep.shadow = [false, true]",
+    );
+    let [own, shadow] = [0, 1].map(|run| both[run].all.wire_bytes_per_message.unwrap());
+    assert!(shadow < own + 40.0, "{shadow} for {own}");
+    assert!(late(&both[1]) <= 0.5, "{}", late(&both[1]));
+}
+
+#[test]
 fn shadow_mode_is_as_punctual_as_an_endpoint() {
     for (path, profile, count) in [
         ("recording = 'wifi'", "tick20", 30),

@@ -104,7 +104,7 @@ impl Stream {
             carries_data,
             advances,
             duplicate_end: ack.duplicate.as_ref().map(|block| block.end),
-            shows_losses: self.was_deaf(cx.now),
+            shows_losses: self.was_deaf(cx.now, ack.position),
             shows_holes: self.peer.sack,
             peer_sends_dsack: self.peer.sends_dsack,
             echoed_tick: None,
@@ -128,11 +128,17 @@ impl Stream {
 
     /// Whether the oldest record has waited for longer than a lost packet or two would explain,
     /// with no sign of its loss. Then the way back was down, and answers are missing for that.
-    fn was_deaf(&self, now: Instant) -> bool {
+    fn was_deaf(&self, now: Instant, acked: u64) -> bool {
         let flight = &self.held.flight;
-        let is_overdue =
-            |head: &Record| now.since(head.first_sent) > self.rtt.fine_rto() + FIRST_REPEATS;
-        flight.sacked().is_empty() && flight.head().is_some_and(is_overdue)
+        let Some(head) = flight.head().filter(|_| flight.sacked().is_empty()) else {
+            return false;
+        };
+        // Jitter can hide the wait, but not that it and its repeats left the ACK to a later write.
+        let was_skipped = self.peer.sack
+            && head.copies >= 2
+            && (flight.records().range(..flight.index_of(acked)).next_back())
+                .is_some_and(|last| last.first_sent.since(head.first_sent) > FIRST_REPEATS);
+        was_skipped || now.since(head.first_sent) > self.rtt.fine_rto() + FIRST_REPEATS
     }
 
     /// Looks at the records that an ACK covers, before the scoreboard changes.
@@ -222,7 +228,12 @@ impl Stream {
             self.rtt.sample(cx.now, rtt);
         }
         let delay = (rtt.zip(self.rtt.min())).map(|(rtt, least)| rtt.saturating_sub(least));
-        self.copier.on_outcome(cx, record, Outcome { loss, delay });
+        let outcome = Outcome {
+            loss,
+            delay,
+            can_merge: false,
+        };
+        self.copier.on_outcome(cx, record, outcome);
     }
 
     fn on_loss(&mut self, cx: &mut Context, record: &Record, filler: Transmission) -> Repair {

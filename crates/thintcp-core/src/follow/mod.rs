@@ -23,6 +23,7 @@
 
 mod acks;
 mod copies;
+mod handshakes;
 mod lateness;
 mod outgoing;
 mod rival;
@@ -40,7 +41,7 @@ pub use lateness::Lateness;
 pub use outgoing::{Outgoing, Route};
 pub use watch::{Figures, Followed, Watch};
 
-use self::sizes::Offers;
+use self::handshakes::Handshakes;
 use self::stream::{Life, Stream};
 use self::table::{Entry, Table};
 use crate::context::{Context, Shared};
@@ -58,7 +59,7 @@ pub struct Follower {
     /// For each watch, the figures of the connections that have gone.
     past: Vec<Figures>,
     table: Table,
-    offers: Offers,
+    handshakes: Handshakes,
     timers: TimerQueue,
     /// The slots of the streams that may have a copy to send.
     ready: Vec<usize>,
@@ -80,7 +81,7 @@ impl Follower {
         let mut follower = Self {
             now: Instant::ZERO,
             table: Table::new(random.key()),
-            offers: Offers::default(),
+            handshakes: Handshakes::default(),
             shared: Shared::new(EndpointConfig::default(), random),
             watches: Vec::new(),
             past: Vec::new(),
@@ -143,7 +144,7 @@ impl Follower {
             self.remove(slot);
         }
         if captured.segment.has(Flags::SYN) {
-            self.offers.note_answer(hash, &captured);
+            self.handshakes.on_syn_ack(self.now, hash, &captured);
         }
         // Only data makes a stream, and a forged handshake draws none.
         if begins_or_ends || captured.len == 0 {
@@ -156,7 +157,7 @@ impl Follower {
             self.shared.stats.refused += 1;
             return;
         }
-        let stream = Stream::new(self.now, &captured, self.offers.take(hash));
+        let stream = Stream::new(self.now, &captured, self.handshakes.take(hash));
         let slot = self
             .table
             .insert(Entry::new(stream, watch, hash, self.gaps));
@@ -178,10 +179,12 @@ impl Follower {
         let flow = captured.incoming_flow();
         let hash = self.table.hash(&flow);
         if captured.segment.has(Flags::SYN) {
-            self.offers.note(hash, &captured);
-        } else if let Some(slot) = self.table.find(hash, &flow)
-            && self.drive(slot, |stream, cx| stream.on_received(cx, &captured)) == Life::Over
-        {
+            return self.handshakes.on_syn(hash, &captured);
+        }
+        let Some(slot) = self.table.find(hash, &flow) else {
+            return self.handshakes.on_ack(self.now, hash, &captured);
+        };
+        if self.drive(slot, |stream, cx| stream.on_received(cx, &captured)) == Life::Over {
             self.remove(slot);
         }
     }

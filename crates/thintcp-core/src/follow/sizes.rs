@@ -3,8 +3,6 @@
 //! A connection may be joined long after its handshake, and the host may have lowered its
 //! segment size since. So the size is learnt from the segments themselves.
 
-use alloc::collections::BTreeMap;
-
 use crate::config::MIN_MSS;
 use crate::conn::Flow;
 use crate::redundancy::LUMP;
@@ -14,12 +12,6 @@ use crate::wire::tcp::{self, Flags};
 
 /// The MTU that is assumed for the fair rate, until a full segment shows the real one.
 const USUAL_MTU: u16 = 1500;
-/// Whatever a handshake offers, only this is taken to pass the whole path ([RFC 9000 §14]).
-///
-/// [RFC 9000 §14]: https://www.rfc-editor.org/rfc/rfc9000#section-14
-const LIKELY_MTU: u16 = 1280;
-/// The most handshakes that are remembered until their first data.
-const MAX_OFFERS: usize = 4096;
 
 #[derive(Debug)]
 pub(super) struct Sizes {
@@ -96,37 +88,5 @@ impl Sizes {
     /// Notes bytes that were not seen, which is what becomes of a fast download's.
     pub(super) fn on_unseen(&mut self, bytes: u64) {
         self.full_run = (u64::from(self.full_run) + bytes / self.likely_mss()).min(LUMP) as u8;
-    }
-}
-
-/// The MSS that both ends of recent handshakes have offered.
-#[derive(Debug, Default)]
-pub(super) struct Offers {
-    by_hash: BTreeMap<u64, u16>,
-}
-
-impl Offers {
-    /// Takes a peer's SYN.
-    pub(super) fn note(&mut self, hash: u64, syn: &Captured) {
-        let headers = (ip::base_len(syn.segment.ip.src) + tcp::HEADER_LEN) as u16;
-        self.by_hash.remove(&hash);
-        if let Some(mss) = syn.segment.tcp.mss {
-            // By then most are of handshakes that no data has followed.
-            if self.by_hash.len() == MAX_OFFERS {
-                self.by_hash.clear();
-            }
-            self.by_hash.insert(hash, mss.min(LIKELY_MTU - headers));
-        }
-    }
-
-    /// Takes the host's answer, which shows the limits of its interface and its route.
-    pub(super) fn note_answer(&mut self, hash: u64, syn_ack: &Captured) {
-        if let Some((offer, mss)) = self.by_hash.get_mut(&hash).zip(syn_ack.segment.tcp.mss) {
-            *offer = mss.min(*offer);
-        }
-    }
-
-    pub(super) fn take(&mut self, hash: u64) -> Option<u16> {
-        self.by_hash.remove(&hash)
     }
 }

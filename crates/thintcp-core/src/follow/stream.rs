@@ -5,6 +5,7 @@ use alloc::boxed::Box;
 
 use super::Route;
 use super::acks::Marks;
+use super::handshakes::Handshake;
 use super::lateness::Meter;
 use super::rival::Rival;
 use super::sizes::Sizes;
@@ -113,8 +114,12 @@ impl Held {
 }
 
 impl Stream {
-    /// Begins at `first`, after a handshake that agreed on the MSS `offer`, if one was seen.
-    pub(super) fn new(now: Instant, first: &Captured, offer: Option<u16>) -> Self {
+    /// Begins at `first`, after its `handshake`, if that was seen.
+    pub(super) fn new(now: Instant, first: &Captured, handshake: Option<Handshake>) -> Self {
+        let mut rtt = Rtt::default();
+        if let Some(sample) = handshake.and_then(|handshake| handshake.rtt()) {
+            rtt.sample(now, sample);
+        }
         let flow = first.outgoing_flow();
         Self {
             flow,
@@ -123,7 +128,7 @@ impl Stream {
             origin: first.segment.tcp.seq,
             template: first.template,
             route: Route::default(),
-            sizes: Sizes::new(&flow, &first.template, offer),
+            sizes: Sizes::new(&flow, &first.template, handshake.map(|it| it.mss)),
             held: Held::default(),
             acked: 0,
             sent_fin: false,
@@ -131,7 +136,7 @@ impl Stream {
             recovery: None,
             peer: Peer::default(),
             marks: Marks::default(),
-            rtt: Rtt::default(),
+            rtt,
             loss: LossWindow::default(),
             copier: Copier::default(),
             fair_rate: None,

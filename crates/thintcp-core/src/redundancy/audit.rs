@@ -176,8 +176,11 @@ impl RepeatAudit {
         // A delayed ACK looks like a lost one, so the way back is blamed for no more than
         // its half. Without DSACK there is no telling, and it is blamed for just that.
         let least = packets / (packets + repeats);
+        // That bound would turn the count's noise into loss, so the count gets its error added.
+        let on_way_back = f32::from(self.lost_on_way_back);
+        let on_way_back = on_way_back + libm::sqrtf(on_way_back + 1.0);
         let on_way_out = match ack.peer_sends_dsack {
-            true => 1.0 - f32::from(self.lost_on_way_back) / f32::from(self.unanswered),
+            true => 1.0 - on_way_back / f32::from(self.unanswered),
             false => least,
         };
         self.inferred += on_way_out.max(least) / packets;

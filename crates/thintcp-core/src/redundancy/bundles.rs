@@ -2,6 +2,7 @@
 
 use core::ops::Range;
 
+use super::guard::Allowance;
 use super::room::Room;
 use super::schedule::Schedule;
 use super::{Copier, SPACING, View, is_adaptive};
@@ -23,7 +24,21 @@ impl Copier {
         let fresh = records
             .get(end)
             .map_or(0, |first| view.flight.sent() - first.start);
-        self.riders(cx, view, end, fresh, view.headers)
+        let riders = self.riders(cx, view, end, fresh, view.headers);
+        match riders.is_empty() || self.can_wait_for_repeat(cx, view) {
+            true => end..end,
+            false => riders,
+        }
+    }
+
+    /// Whether a write is about to be repeated anyway, so that one packet can carry it and the
+    /// older records. In a spell of loss they need every chance, and do not wait.
+    fn can_wait_for_repeat(&self, cx: &Context, view: &View) -> bool {
+        let overdue_at = self.schedule(cx.config).overdue_at(view);
+        is_adaptive(cx.config)
+            && self.policy.plan.repeats_at_once()
+            && self.policy.allowance() == Allowance::FULL
+            && overdue_at.is_none_or(|at| at > cx.now)
     }
 
     /// The records below `end` that go with `fresh` bytes, if that costs `overhead` besides.

@@ -155,6 +155,11 @@ impl Plan {
         self.marks[0] == 0
     }
 
+    /// Whether it is for random loss, and has the first copy leave as soon as one may.
+    pub(super) fn repeats_at_once(&self) -> bool {
+        !self.in_spells && f32::from(self.marks[0]) <= 1.5 * SPACING
+    }
+
     /// The age by which `record` needs its next copy, if it needs one.
     pub(super) fn next_mark(&self, record: &Record) -> Option<Span> {
         let covered = record.last_sent.since(record.first_sent);

@@ -28,6 +28,8 @@ pub(crate) struct Outcome {
     pub(crate) loss: Option<Repair>,
     /// How much longer than the least RTT it took, if the ACK timed it.
     pub(crate) delay: Option<Span>,
+    /// The sender can hold writes back and merge them. A follower cannot.
+    pub(crate) can_merge: bool,
 }
 
 #[derive(Debug)]
@@ -127,8 +129,7 @@ impl Policy {
             return;
         };
         let advice = cx.shared.crowd.advise(cx.now, active.seat);
-        let round_trip = view.rtt.min().unwrap_or_default().as_millis_f32();
-        let allowance = active.reflex.apply(advice.allowance, round_trip);
+        let allowance = active.reflex.apply(cx.now, advice.allowance, view);
         let before = core::mem::replace(&mut active.budget.allowance, allowance);
         if allowance.is_limited() && !before.is_limited() && !self.plan.is_empty() {
             cx.count(|c| &mut c.withdrawals, 1);
@@ -173,7 +174,12 @@ impl Policy {
         let is_probe = record.kind == Kind::Bundled && !self.overlap.passes();
         let is_tainted = record.first_sent < active.tainted_until;
         let is_first_of_ack = core::mem::replace(&mut active.heard_at, cx.now) != cx.now;
-        let Active { budget, wander, .. } = &mut **active;
+        let Active {
+            budget,
+            wander,
+            reflex,
+            ..
+        } = &mut **active;
         if is_probe || is_tainted {
             return;
         }
@@ -183,13 +189,16 @@ impl Policy {
             return;
         }
         let delay = outcome.delay.map(Span::as_millis_f32);
+        // A young stream's reflex, and that of others, may have cut the copies a moment ago.
+        let held_back = budget.allowance.is_limited() || reflex.is_young();
         let message = Observation {
             sent_at: record.first_sent,
             lost: outcome.loss.is_some(),
             spending: budget.spending(),
-            delay: delay.map(|delay| wander.measure(delay, budget.allowance.is_limited())),
+            delay: delay.map(|delay| wander.measure(delay, held_back)),
+            can_merge: outcome.can_merge,
         };
-        active.reflex.observe(message.queue());
+        reflex.observe(message.queue());
         if message.lost {
             active.planned_in = None;
         }

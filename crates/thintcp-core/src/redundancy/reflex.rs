@@ -1,6 +1,8 @@
 //! What a stream does by itself about a queue, faster than any trial could.
 
+use super::View;
 use super::guard::Allowance;
+use crate::Instant;
 
 /// Until so many messages have been heard of, a stream copies on a guess, which on a narrow link
 /// builds seconds of queue. So it stops at a queue of this many milliseconds.
@@ -27,8 +29,13 @@ impl Reflex {
         }
     }
 
-    /// What is left of `allowance`, on a path whose least RTT is `round_trip`.
-    pub(super) fn apply(&mut self, allowance: Allowance, round_trip: f32) -> Allowance {
+    pub(super) fn is_young(&self) -> bool {
+        self.age < YOUTH
+    }
+
+    /// What is left of `allowance`.
+    pub(super) fn apply(&mut self, now: Instant, allowance: Allowance, view: &View) -> Allowance {
+        let round_trip = view.rtt.min().unwrap_or_default().as_millis_f32();
         // Merging costs up to a round trip, and leaves as much queue behind when it ends.
         let limit = match self.merges {
             true => allowance.merge_above / 3.0 + round_trip / 2.0,
@@ -36,7 +43,8 @@ impl Reflex {
         };
         self.merges = self.queue > limit;
         let is_queued = self.queue > YOUTH_QUEUE && self.earlier_queue > YOUTH_QUEUE / 2.0;
-        match self.age < YOUTH && is_queued {
+        // An ACK that is missing tells of a queue sooner than one that has crossed it.
+        match self.is_young() && (is_queued || view.overdue(now).as_millis_f32() > YOUTH_QUEUE) {
             true => allowance.min(Allowance::NOTHING),
             false => allowance,
         }

@@ -34,6 +34,17 @@ impl View<'_> {
         (self.unanswered_since).is_some_and(|since| now.since(since) > self.patience(config))
     }
 
+    /// How much longer than the least RTT the oldest record has waited, with no sign of its loss.
+    pub(super) fn overdue(&self, now: Instant) -> Span {
+        let head = self
+            .flight
+            .head()
+            .filter(|_| self.flight.sacked().is_empty());
+        (head.zip(self.rtt.min())).map_or(Span::ZERO, |(head, least)| {
+            now.since(head.first_sent).saturating_sub(least)
+        })
+    }
+
     /// Whether even retransmission has failed to keep the stream up with its writes. So many
     /// bytes of the earlier ones are still `waiting` for their first packet.
     pub(super) fn is_stuck(&self, now: Instant, config: &Config, waiting: u64) -> bool {

@@ -11,11 +11,12 @@ use crate::support::*;
 
 const TICK: Duration = ms(50);
 
-/// A stream whose peer has shown that it uses SACK, and has acknowledged all up to 101.
+/// A stream past its first second, whose peer uses SACK and has acknowledged all up to 101.
 fn known(redundancy: thintcp_core::Redundancy) -> Tap {
     let mut tap = Tap::new(redundancy);
+    tap.shakes_hands(ms(130));
     tap.sends(write(1..101)).copies_in(ms(130));
-    tap.receives(ack(101).sack(1..101)).copies_in(TICK);
+    tap.receives(ack(101).sack(1..101)).copies_in(secs(1));
     tap
 }
 
@@ -201,6 +202,53 @@ fn without_sack_a_write_draws_one_duplicate_ack_at_most() {
 }
 
 #[test]
+fn the_adaptive_policy_waits_for_a_round_trip_and_begins_with_one_repeat() {
+    let mut joined = Tap::new(Adaptive);
+    for position in [1, 101] {
+        let next = write(position..position + 100);
+        assert_eq!(joined.sends(next).copies_in(ms(130)), []);
+        joined.receives(ack(position + 100).sack(1..101));
+    }
+    assert_eq!(joined.sends(write(201..301)).copies_in(ms(130)).len(), 1);
+    joined.receives(ack(301).sack(201..301)).copies_in(secs(1));
+    assert!(joined.sends(write(301..401)).copies_in(ms(130)).len() > 1);
+
+    let mut greeted = Tap::new(Adaptive);
+    greeted.shakes_hands(ms(130));
+    assert_eq!(greeted.sends(write(1..101)).copies_in(ms(130)).len(), 1);
+}
+
+#[test]
+fn a_handshake_is_timed_unless_a_part_of_it_came_twice() {
+    let srtt_after = |again: fn(&mut Tap)| {
+        let mut tap = Tap::new(Adaptive);
+        tap.receives(syn().mss(1460)).sends(syn_ack());
+        again(&mut tap);
+        tap.copies_in(ms(30));
+        tap.receives(ack(7)).copies_in(ms(50));
+        tap.receives(ack(1)).sends(write(1..101));
+        tap.follower.connections().next().unwrap().srtt
+    };
+    assert_eq!(srtt_after(|_| ()), Some(ms(80)));
+    assert_eq!(srtt_after(|tap| _ = tap.sends(syn_ack())), None);
+    assert_eq!(srtt_after(|tap| _ = tap.receives(syn().mss(1460))), None);
+}
+
+#[test]
+fn a_flood_of_syns_does_not_erase_a_finished_handshake() {
+    let mut tap = Tap::new(Adaptive);
+    let player = tap.peer;
+    tap.shakes_hands(ms(80));
+    for port in 1..20_000 {
+        tap.peer.set_port(port);
+        tap.receives(syn().mss(1460)).sends(syn_ack());
+    }
+    tap.peer = player;
+    let seen = tap.sends(write(1..101)).follower.connections().next();
+    assert_eq!(seen.unwrap().srtt, Some(ms(80)));
+}
+
+#[test]
 fn forged_packets_draw_no_more_copies_and_take_no_memory() {
     let mut tap = known(Adaptive);
     tap.sends(write(101..201))
@@ -225,7 +273,7 @@ fn forged_packets_draw_no_more_copies_and_take_no_memory() {
 #[test]
 fn no_sequence_of_packets_gets_a_wrong_byte_copied() {
     let mut copies = 0;
-    for seed in 0..150 {
+    for seed in 0..200 {
         let dice = &mut Dice(seed);
         let mut tap = Tap::drawn(dice);
         (0..300).for_each(|_| tap.take_drawn_step(dice));
@@ -239,6 +287,8 @@ fn no_sequence_of_packets_gets_a_wrong_byte_copied() {
 fn loss_is_hidden_from_the_peer_and_measured() {
     let bare = lossy_game(Vec::new(), 0.05).play(3000, 120, TICK);
     let mut pair = lossy_game(vec![protecting(1)], 0.05);
+    // The follower comes after the handshake, and begins slowly.
+    pair.play(20, 120, TICK);
     let followed = pair.play(3000, 120, TICK);
     assert!(
         late(&bare) > 300 && late(&followed) <= 3,
@@ -278,8 +328,8 @@ fn an_observer_sends_nothing_and_counts_what_the_peer_suffered() {
 #[test]
 fn a_share_of_the_connections_is_left_as_a_control() {
     let unprotected_ports = |seed| {
-        let mut tap = Tap::new(Adaptive);
-        tap.follower = follower(Config::default(), 0.2, seed);
+        let mut tap = Tap::new(Fixed(2));
+        tap.follower = follower(config(|config| config.redundancy = Fixed(2)), 0.2, seed);
         for port in 1..=1000 {
             tap.peer.set_port(port);
             tap.sends(write(1..11));

@@ -1,11 +1,11 @@
 //! What one group's trouble may cost the addresses outside it.
 //!
 //! A wide step cuts their copies for some seconds. If that ends the group's trouble twice, they
-//! share its link, and stay limited with it. A minority never costs the others their bundles.
+//! share its link, and stay limited with it. A small minority never costs the others their bundles.
 
 use super::groups::GroupId;
 use crate::Instant;
-use crate::redundancy::guard::{Allowance, Scope};
+use crate::redundancy::guard::{Allowance, FEW, Scope};
 use crate::time::Span;
 
 /// After a wide step that did not help, the next must wait. One step can miss the effect, so the
@@ -40,9 +40,10 @@ pub(super) struct Bystanders {
 }
 
 impl Bystanders {
-    /// What a wide step leaves them. Where they are the majority, a cut to bundles is enough to show.
+    /// What a wide step leaves them. Where they are far more, a cut to bundles is enough to show.
     pub(super) fn allowance_beside(group: Scope) -> Allowance {
-        match group.streams >= group.others {
+        let is_large = group.streams > FEW && 3 * group.streams >= group.others;
+        match is_large || group.streams >= group.others {
             true => Allowance::NOTHING,
             false => Allowance::BUNDLES,
         }
@@ -68,7 +69,7 @@ impl Bystanders {
         self.cut_at = None;
         let earlier = (self.helped_at.replace(now)).filter(|&at| now.since(at) < CONFIRMATION);
         // Where all earlier addresses share the link, newcomers most likely do too.
-        let is_enough = scope.is_nearly_all() || self.tie.is_some_and(|tie| tie.group == group);
+        let is_enough = scope.is_large_majority() || self.tie.is_some_and(|tie| tie.group == group);
         if let Some(seated_by) = is_enough.then_some(now).or(earlier) {
             self.tie = Some(Tie {
                 group,

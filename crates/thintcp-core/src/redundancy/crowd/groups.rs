@@ -19,6 +19,8 @@ use crate::time::Span;
 
 /// An address with this many more of the recent losses than all others together is not heard.
 const LOUD: u8 = 3;
+/// Among no more addresses than this, one has most of the losses of a shared link, too.
+const ALL_HEARD: usize = 3;
 /// For this long after a trial begins, addresses that have yet to join it start no second one.
 const GATHERING: Span = Span::from_secs(1);
 /// Only so long does loss make an address join. Sooner or later, any path has a run of it.
@@ -146,6 +148,7 @@ impl Groups {
         // One address's loss is heard only once its own trial has shown that it lasts.
         let is_muted = message.lost
             && address.group.is_none()
+            && addresses > ALL_HEARD
             && self.is_too_loud(seat)
             && !address.guard.has_lasting_loss();
         if !is_muted {

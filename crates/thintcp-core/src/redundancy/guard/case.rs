@@ -2,7 +2,7 @@
 //!
 //! Trouble also ends by itself, so one conviction proves little. On a path that has carried the
 //! streams for a while it takes three in a row. Trouble that comes with a new load is more
-//! likely the load's doing, and there two will do, or one that is beyond doubt.
+//! likely the load's doing, and there two will do. A last one that is beyond doubt counts twice.
 
 use super::Allowance;
 use super::ramp::Ramp;
@@ -20,8 +20,9 @@ const FAMILIAR: f32 = 0.8;
 /// Bad spells come in clusters, so the third try waits for this many calm seconds.
 const BETWEEN_SPELLS: f32 = 5.0;
 /// The fuller a link, the longer trouble outlasts the copies, and the more the next try may
-/// cost. So that waits for this many times as long.
+/// cost. So that waits for this many times the square of those seconds, up to a limit.
 const REST: f32 = 6.0;
+const LONGEST_REST: f32 = 120.0;
 
 #[derive(Debug, Default, Clone, Copy)]
 pub(super) struct Case {
@@ -52,8 +53,20 @@ impl Case {
         self.carried_streams += seconds / MEMORY * (streams as f32 - self.carried_streams);
     }
 
-    pub(super) fn on_first_alarm(&mut self, streams: usize) {
-        self.is_new_load = self.carried_streams < FAMILIAR * streams as f32;
+    /// Whether the path has yet to carry so many `streams` for a while.
+    pub(super) fn is_unfamiliar(&self, streams: usize) -> bool {
+        self.carried_streams < FAMILIAR * streams as f32
+    }
+
+    pub(super) fn on_first_alarm(&mut self, now: Instant, streams: usize) {
+        self.forget_old_strikes(now);
+        self.is_new_load = self.is_unfamiliar(streams);
+    }
+
+    fn forget_old_strikes(&mut self, now: Instant) {
+        if now.since(self.limited_at) > PROBATION {
+            self.strikes = 0;
+        }
     }
 
     pub(super) fn is_clean(&self) -> bool {
@@ -74,13 +87,21 @@ impl Case {
         self.strikes >= PROVEN
     }
 
-    pub(super) fn acquit(&mut self) {
+    /// Clears the copies, and returns how they are to come back.
+    pub(super) fn acquit(&mut self) -> Ramp {
         self.strikes = 0;
+        match self.is_new_load {
+            true => Ramp::hasty(0.0, 0.0),
+            false => Ramp::hasty(Allowance::BUNDLES.ratio, 0.0),
+        }
     }
 
     /// Whether `conviction` needs no other after it. It is a `relapse` if it ended a ramp.
     pub(super) fn is_proof(&self, conviction: &Conviction, relapse: bool) -> bool {
-        self.is_new_load && (conviction.is_certain || relapse)
+        match self.is_new_load {
+            true => conviction.is_certain || relapse || !self.is_clean(),
+            false => conviction.is_certain && !self.is_clean(),
+        }
     }
 
     /// Notes a conviction, and returns how the copies are to come back.
@@ -91,13 +112,13 @@ impl Case {
         is_proof: bool,
         failed: Option<Ramp>,
     ) -> Ramp {
-        if now.since(self.limited_at) > PROBATION {
-            self.acquit();
-        }
+        self.forget_old_strikes(now);
         self.strikes = (self.strikes.saturating_add(1)).max(if is_proof { PROVEN } else { 1 });
         self.limited_at = now;
+        let outlasted = took.as_secs_f64() as f32;
+        let rest = (REST * outlasted * outlasted).min(LONGEST_REST);
         match self.strikes.checked_sub(PROVEN) {
-            Some(relapses) => Ramp::slow(safe, REST * took.as_secs_f64() as f32, relapses, failed),
+            Some(relapses) => Ramp::slow(safe, rest, relapses, failed),
             None if self.strikes == 1 => Ramp::hasty(safe.max(Allowance::BUNDLES.ratio), 0.0),
             None => Ramp::hasty(safe, BETWEEN_SPELLS),
         }

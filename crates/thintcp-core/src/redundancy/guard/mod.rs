@@ -23,7 +23,7 @@ pub(super) use wander::{Delay, Wander};
 use self::alibi::Alibi;
 use self::case::Case;
 use self::ramp::Ramp;
-use self::symptoms::{PLAUSIBLE_LOSS, Sample, Symptoms, WARY_QUEUE};
+use self::symptoms::{PLAUSIBLE_LOSS, Sample, Stance, Symptoms, WARY_QUEUE};
 use self::trial::{Conviction, Verdict};
 use crate::Instant;
 use crate::time::Span;
@@ -46,6 +46,8 @@ pub(super) struct Observation {
     pub(super) spending: f32,
     /// Absent unless the ACK timed it.
     pub(super) delay: Option<Delay>,
+    /// Its sender can drain a queue, by merging writes.
+    pub(super) can_merge: bool,
 }
 
 impl Observation {
@@ -60,6 +62,7 @@ impl Observation {
             lost: true,
             spending,
             delay: None,
+            can_merge: true,
         }
     }
 }
@@ -83,8 +86,8 @@ impl Scope {
     }
 
     /// Whether the others are so few that they most likely share the link, and it has spared them.
-    pub(super) fn is_nearly_all(&self) -> bool {
-        8 * self.others <= self.streams
+    pub(super) fn is_large_majority(&self) -> bool {
+        3 * self.others <= self.streams
     }
 }
 
@@ -128,6 +131,14 @@ impl Guard {
     /// Whether copies are known to congest this path, so that less is enough for an alarm.
     fn is_wary(&self) -> bool {
         matches!(self.stage, Stage::Limited(_)) && self.case.is_proven()
+    }
+
+    fn stance(&self, streams: usize) -> Stance {
+        match (self.is_wary(), self.case.is_unfamiliar(streams)) {
+            (true, _) => Stance::Wary,
+            (false, true) => Stance::NewLoad,
+            (false, false) => Stance::Usual,
+        }
     }
 
     /// Hands a trial that has just begun to a guard of its own, and goes on watching.
@@ -214,11 +225,11 @@ impl Guard {
         if self.case.is_proven() && !self.is_open() && self.alibi.clears(period, seconds) {
             return self.release();
         }
-        let wary = self.is_wary();
+        let stance = self.stance(scope.streams);
         match &mut self.stage {
             Stage::Open => {
-                if let Some(alarm) = self.symptoms.judge(period, false) {
-                    self.case.on_first_alarm(scope.streams);
+                if let Some(alarm) = self.symptoms.judge(period, stance) {
+                    self.case.on_first_alarm(now, scope.streams);
                     let trial = Trial::new(now, alarm, self.case.is_suspect());
                     self.stage = Stage::Trial(Box::new(trial), None);
                 } else if self.symptoms.are_absent() {
@@ -228,8 +239,8 @@ impl Guard {
             Stage::Limited(ramp) => {
                 self.case.limited_at = now;
                 // More copies would only lengthen a queue that they are known to feed.
-                let is_full = wary && self.symptoms.own_queue() > WARY_QUEUE;
-                if let Some(alarm) = self.symptoms.judge(period, wary) {
+                let is_full = stance == Stance::Wary && self.symptoms.own_queue() > WARY_QUEUE;
+                if let Some(alarm) = self.symptoms.judge(period, stance) {
                     let trial = Trial::new(now, alarm, self.case.is_suspect());
                     self.stage = Stage::Trial(Box::new(trial), Some(*ramp));
                 } else if !(is_full || self.symptoms.are_present())
@@ -250,9 +261,11 @@ impl Guard {
     fn carry_out(&mut self, now: Instant, verdict: Verdict, ramp: Option<Ramp>, had_copies: bool) {
         let (conviction, is_proof) = match verdict {
             Verdict::Ours(conviction) => {
-                let left = conviction.left;
+                let (left, usual) = (conviction.left, self.symptoms.own_loss());
                 self.blames_all = conviction.by_all;
-                (self.symptoms).excuse(left.loss.min(self.symptoms.own_loss()), left.queue);
+                // A trial for a queue alone is too short to measure the loss.
+                let is_measured = conviction.loss > 0.0 && left.loss < usual;
+                (self.symptoms).excuse(if is_measured { left.loss } else { usual }, left.queue);
                 (conviction, self.case.is_proof(&conviction, ramp.is_some()))
             }
             Verdict::NotOurs {
@@ -282,8 +295,7 @@ impl Guard {
 
     /// Lets the copies back within seconds, and sees whether the trouble comes with them.
     fn release(&mut self) {
-        self.case.acquit();
-        self.stage = Stage::Limited(Ramp::hasty(Allowance::BUNDLES.ratio, 0.0));
+        self.stage = Stage::Limited(self.case.acquit());
     }
 
     fn convict(

@@ -14,6 +14,8 @@ const KEPT: f32 = 0.85;
 /// A queue is draining while it falls by this much within that time and its own length.
 const DRAIN: f32 = 5.0;
 const DRAIN_TIME: Span = Span::from_millis(600);
+/// A backlog on a nearly full link falls in at least so many steps. A stall or a download ends in a few.
+const STEADY_FALLS: u8 = 12;
 
 #[derive(Debug)]
 pub(super) struct Step {
@@ -28,6 +30,8 @@ pub(super) struct Step {
     pub(super) queue: f32,
     pub(super) low: f32,
     pub(super) fell_at: Instant,
+    /// How often it has fallen since the peak.
+    falls: u8,
 }
 
 impl Step {
@@ -41,6 +45,7 @@ impl Step {
             queue: 0.0,
             low: f32::INFINITY,
             fell_at: now,
+            falls: 0,
         }
     }
 
@@ -75,10 +80,15 @@ impl Step {
     pub(super) fn follow_queue(&mut self, now: Instant, queue: f32, peak: f32) {
         self.queue = queue;
         if queue >= peak {
-            self.low = queue;
+            (self.low, self.falls) = (queue, 0);
         } else if queue < self.low.min(peak) - DRAIN {
             (self.low, self.fell_at) = (queue, now);
+            self.falls = self.falls.saturating_add(1);
         }
+    }
+
+    pub(super) fn has_drained_steadily(&self) -> bool {
+        self.falls >= STEADY_FALLS
     }
 
     pub(super) fn is_draining(&self, now: Instant) -> bool {

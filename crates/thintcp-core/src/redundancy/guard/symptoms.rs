@@ -21,6 +21,9 @@ const WARY_LOSS_STEP: f32 = 0.01;
 const HINT: f32 = 2.0;
 const ALARM: f32 = 12.0;
 const WARY_ALARM: f32 = 6.0;
+/// A new load that overflows a link does so by far, and at once.
+const NEW_LOSS_STEP: f32 = 0.1;
+const NEW_ALARM: f32 = 7.0;
 /// A lone stream's heavy loss is nearly always a bad spell, in which it needs its copies most.
 const LONE_LOSS_STEP: f32 = 0.35;
 const LONE_ALARM: f32 = 24.0;
@@ -42,6 +45,16 @@ const LASTING: u8 = 60;
 const FADING: f32 = 0.01;
 /// Copies below this ratio are too few to be the cause of anything.
 const NEGLIGIBLE_SPENDING: f32 = 0.02;
+
+/// How ready a guard is to raise an alarm.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stance {
+    Usual,
+    /// The path has yet to show that it carries these streams.
+    NewLoad,
+    /// Copies are known to congest it.
+    Wary,
+}
 
 /// A share of messages lost, and a queue in milliseconds.
 #[derive(Debug, Default, Clone, Copy)]
@@ -229,14 +242,14 @@ impl Symptoms {
     }
 
     /// Takes the messages of one period.
-    pub(super) fn judge(&mut self, period: &Sample, wary: bool) -> Option<Alarm> {
+    pub(super) fn judge(&mut self, period: &Sample, stance: Stance) -> Option<Alarm> {
         if period.messages == 0.0 {
             return None;
         }
         // About the last 40 messages, and no fewer than the last two periods.
         let kept = (1.0 - period.messages / 40.0).max(0.5);
         self.recent.extend(kept, period);
-        let lossy = self.score_loss(period, wary);
+        let (lossy, wary) = (self.score_loss(period, stance), stance == Stance::Wary);
         if !(self.score_queue(period, wary) | lossy) {
             self.learn_loss(period, wary);
             return None;
@@ -270,11 +283,12 @@ impl Symptoms {
         self.own_loss = learnt.min(highest.max(self.own_loss));
     }
 
-    fn score_loss(&mut self, period: &Sample, wary: bool) -> bool {
-        let (step, alarm) = match wary {
-            true => (WARY_LOSS_STEP, WARY_ALARM),
-            false if period.streams == 1 => (LONE_LOSS_STEP, LONE_ALARM),
-            false => (LOSS_STEP, ALARM),
+    fn score_loss(&mut self, period: &Sample, stance: Stance) -> bool {
+        let (step, alarm) = match stance {
+            Stance::Wary => (WARY_LOSS_STEP, WARY_ALARM),
+            _ if period.streams == 1 => (LONE_LOSS_STEP, LONE_ALARM),
+            Stance::NewLoad => (NEW_LOSS_STEP, NEW_ALARM),
+            Stance::Usual => (LOSS_STEP, ALARM),
         };
         if period.lost == 0.0 && self.loss_score == 0.0 {
             return false;

@@ -29,8 +29,8 @@ const LONE_CUT: f32 = 0.8;
 /// A queue that grows by this much is not helped by the step.
 const GROWTH: f32 = 40.0;
 const LONG_QUEUE: f32 = 100.0;
-/// So many new streams may well have built a very long queue by themselves.
-const MANY: usize = 4;
+/// Only an overload leaves streams losing together for this long after their copies, and then ends.
+const AFTERMATH: Span = Span::from_secs(3);
 
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Verdict {
@@ -64,6 +64,7 @@ pub(in crate::redundancy) struct Trial {
     alarm: Alarm,
     /// There is other reason to doubt the copies, so even a lone stream may lose them all.
     is_suspect: bool,
+    can_merge: bool,
     began: Instant,
     step: Step,
     /// The longest queue since the alarm.
@@ -86,6 +87,7 @@ impl Trial {
         Self {
             alarm,
             is_suspect,
+            can_merge: true,
             began: now,
             step: Step::new(now, first_cut(&alarm.evidence)),
             peak: alarm.evidence.queue().unwrap_or(0.0),
@@ -157,6 +159,7 @@ impl Trial {
 
     /// Whether a message was sent under the current step, and so says something about it.
     pub(super) fn admits(&mut self, now: Instant, message: &Observation) -> bool {
+        self.can_merge &= message.can_merge;
         let is_admitted = self.step.admits(now, message.sent_at);
         // News of the step is a whole queue away, which is too long to wait if that is long.
         if !is_admitted && self.alarm.queued && message.queue() > Some(3.0 * self.long_queue()) {
@@ -285,9 +288,10 @@ impl Trial {
         });
         // Unless writes can merge, such a queue drains too slowly to be seen draining.
         let is_swamped = self.is_suspect
-            && scope.streams >= MANY
+            && !self.can_merge
+            && scope.streams > 1
             && self.is_queued()
-            && step.low > 3.0 * LONG_QUEUE;
+            && step.low > LONG_QUEUE;
         if !(by_all || is_swamped || self.has_eased()) {
             let queue = if self.alarm.queued { self.peak } else { 0.0 };
             return Verdict::NotOurs {
@@ -297,7 +301,11 @@ impl Trial {
             };
         }
         let queue = if self.is_queued() { step.queue } else { 0.0 };
-        let ended_at = self.troubled_at.max(step.fell_at);
+        let took = match step.is_partial() {
+            true => Span::ZERO,
+            false => self.troubled_at.max(step.fell_at).since(self.began),
+        };
+        let was_overload = self.fall() > CERTAIN || (self.is_for_loss() && took > AFTERMATH);
         Verdict::Ours(Conviction {
             loss: if self.is_for_loss() {
                 before.loss()
@@ -306,13 +314,11 @@ impl Trial {
             },
             left: Trouble { loss, queue },
             safe: step.allowance.ratio,
-            took: if step.is_partial() {
-                Span::ZERO
-            } else {
-                ended_at.since(self.began)
-            },
-            is_certain: is_swamped || (self.fall() > CERTAIN && before.is_shared()),
-            by_all: by_all || (self.is_wide() && scope.is_nearly_all()),
+            took,
+            is_certain: is_swamped
+                || (self.alarm.queued && step.has_drained_steadily())
+                || (was_overload && before.is_shared()),
+            by_all: by_all || (self.is_wide() && scope.is_large_majority()),
         })
     }
 }

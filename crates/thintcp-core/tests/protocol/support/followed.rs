@@ -8,7 +8,7 @@ use thintcp_core::follow::{Follower, Outgoing, Watch};
 use thintcp_core::{Checksum, Config, EndpointConfig, Instant, Redundancy};
 
 use super::{
-    ACK, Draw, FIN, PSH, Segment, ack, addresses, data, flags, ip_packet, ms, secs, syn_ack,
+    ACK, Draw, FIN, PSH, Segment, ack, addresses, data, flags, ip_packet, ms, secs, syn, syn_ack,
 };
 
 /// A follower of port 7000.
@@ -83,6 +83,12 @@ impl Tap {
         self
     }
 
+    pub fn shakes_hands(&mut self, rtt: Duration) -> &mut Self {
+        self.receives(syn().mss(1460)).sends(syn_ack());
+        self.packets_in(rtt);
+        self.receives(ack(1))
+    }
+
     fn incoming(&self, mut segment: Segment) -> Vec<u8> {
         segment.seq.get_or_insert(1);
         segment.encode(self.peer, self.host, (self.origins.1, self.origins.0))
@@ -125,10 +131,12 @@ impl Tap {
         let mut tap = Self::new(draw.pick(&modes));
         tap.stamps = draw.chance(0.7);
         if draw.chance(0.5) {
-            tap.over_ipv6()
-        } else {
-            tap
+            tap = tap.over_ipv6();
         }
+        if draw.chance(0.5) {
+            tap.shakes_hands(ms(50));
+        }
+        tap
     }
 
     pub fn take_drawn_step(&mut self, draw: &mut impl Draw) {

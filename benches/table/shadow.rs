@@ -12,6 +12,7 @@ use crate::relay::{Costs, Distance, FAR, PLAYERS};
 use crate::row::{Row, Target, medians};
 
 const DEFAULT: Kind<'_> = Kind::Shadow("");
+const OBSERVER: Kind<'_> = Kind::Shadow("--observe");
 const MESSAGES_PER_SECOND: f64 = 20.0;
 
 pub fn player_rows() -> Vec<Row> {
@@ -68,13 +69,40 @@ pub fn player_rows() -> Vec<Row> {
 }
 
 /// The microseconds that a message and its ACK take to capture. The kernel does that in the time
-/// of whoever sends the packet, so it is a small difference of large figures. To keep it clear of
-/// the noise, the same players play many short turns with and without a daemon.
+/// of whoever sends the packet. Either measure can run low, so the larger counts.
 fn capture_cost() -> f64 {
-    let mut proxy = Proxy::start(Site::lossy(FAR), Kind::Direct);
+    let mut proxy = Proxy::start(Site::lossy(FAR), OBSERVER);
     let mut players = Players::new(proxy.join_many(&proxy.site.players, PLAYERS));
+    sampled_capture(&proxy, &mut players).max(added_to_others(&mut proxy, &mut players))
+}
+
+/// By the samples of a profile that fall in the capture. It misses the caches that this empties.
+fn sampled_capture(proxy: &Proxy, players: &mut Players) -> f64 {
+    const PERIOD_MICROS: u32 = 300;
+    const SECONDS: u64 = 8;
+    let (file, nanos) = (proxy.site.path("perf.data"), 1000 * PERIOD_MICROS);
+    let (host, file) = (&proxy.site.server, file.display());
+    let flags = format!(
+        "record -q -a -g -e cpu-clock -c {nanos} -o {file} -D 1000 sleep {}",
+        SECONDS + 1
+    );
+    let mut perf = host.spawn("perf", &flags);
+    players.play(Duration::from_secs(SECONDS + 3));
+    perf.succeed();
+    let stacks = host.run(&format!("perf script -i {file} -F ip,sym"));
+    let is_capture =
+        |stack: &&str| stack.contains("tpacket_rcv") || stack.contains("dev_queue_xmit_nit");
+    let samples = stacks.split("\n\n").filter(is_capture).count();
+    assert!(samples > 0, "perf does not show the kernel's symbols");
+    let messages = PLAYERS as f64 * MESSAGES_PER_SECOND * SECONDS as f64;
+    samples as f64 * f64::from(PERIOD_MICROS) / messages
+}
+
+/// By what the other processes take more than without a daemon, in many short turns. That is a
+/// small difference of large figures, and a daemon that keeps a core awake can hide it.
+fn added_to_others(proxy: &mut Proxy, players: &mut Players) -> f64 {
     let [added] = medians(61, |_| {
-        let [with, without] = [Kind::Shadow("--observe"), Kind::Direct].map(|kind| {
+        let [with, without] = [OBSERVER, Kind::Direct].map(|kind| {
             proxy.restart(kind);
             players.play(Duration::from_millis(100));
             let before = proxy.others_cpu_time();
@@ -83,7 +111,7 @@ fn capture_cost() -> f64 {
         });
         [with - without]
     });
-    added.max(0.0)
+    added
 }
 
 /// How long a daemon takes from its start until every player has had a copy from it.

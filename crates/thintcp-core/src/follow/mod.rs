@@ -26,6 +26,7 @@ mod copies;
 mod handshakes;
 mod lateness;
 mod outgoing;
+mod prefetch;
 mod rival;
 mod sent;
 mod sizes;

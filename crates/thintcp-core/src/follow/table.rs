@@ -108,6 +108,11 @@ impl Table {
         self.slots.find(hash, is_for).map(|&slot| slot as usize)
     }
 
+    /// A slot whose hash is alike. That needs no look at its entry.
+    pub(super) fn guess(&self, hash: u64) -> Option<usize> {
+        self.slots.find(hash, |_| true).map(|&slot| slot as usize)
+    }
+
     pub(super) fn insert(&mut self, entry: Entry) -> usize {
         let hash = entry.hash;
         let slot = self.entries.insert(Box::new(entry));

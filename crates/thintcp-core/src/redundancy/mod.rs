@@ -39,6 +39,7 @@ use self::rhythm::Rhythm;
 use self::schedule::Schedule;
 use crate::context::Context;
 use crate::send::Record;
+use crate::support::Prefetch;
 use crate::time::Span;
 use crate::{Config, Instant, Redundancy};
 
@@ -246,6 +247,16 @@ impl Copier {
         let repeats = record.copies.max(repair.failed as u8);
         self.audit
             .on_known_loss(repeats.min(repair.failed as u8 + 1));
+    }
+
+    pub(crate) fn prefetch(&self, prefetch: Prefetch) {
+        self.policy.prefetch(prefetch);
+    }
+
+    pub(crate) fn prefetch_address(&self, crowd: &Crowd, prefetch: Prefetch) {
+        if let Some(seat) = self.policy.seat() {
+            crowd.prefetch(seat, prefetch);
+        }
     }
 
     /// Expects no more answers to the repeats so far.

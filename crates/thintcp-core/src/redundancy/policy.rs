@@ -16,6 +16,7 @@ use super::{Repair, View};
 use crate::Instant;
 use crate::context::Context;
 use crate::send::{Kind, Record};
+use crate::support::{Prefetch, prefetch_value};
 use crate::time::Span;
 
 /// A plan is made at most once in this many milliseconds, unless a message is lost.
@@ -76,7 +77,13 @@ impl Policy {
         self.history.tally.as_hearsay()
     }
 
-    fn seat(&self) -> Option<Seat> {
+    pub(super) fn prefetch(&self, prefetch: Prefetch) {
+        if let Some(active) = self.active.as_deref() {
+            prefetch_value(prefetch, active);
+        }
+    }
+
+    pub(super) fn seat(&self) -> Option<Seat> {
         self.active.as_ref().map(|active| active.seat)
     }
 

@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use crate::Instant;
 use crate::estimate::Progress;
-use crate::support::RangeSet;
+use crate::support::{Prefetch, RangeSet};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Fate {
@@ -81,6 +81,12 @@ impl Flight {
     }
 
     /// SND.NXT. It never moves back.
+    /// Names the oldest records, or their place while there are none.
+    pub(crate) fn prefetch(&self, prefetch: Prefetch) {
+        let len = self.records.capacity().min(4) * size_of::<Record>();
+        prefetch(self.records.as_slices().0.as_ptr().cast(), len);
+    }
+
     pub(crate) fn sent(&self) -> u64 {
         self.sent
     }

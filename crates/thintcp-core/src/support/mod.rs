@@ -2,6 +2,7 @@
 
 mod bucket;
 mod deque;
+mod fetch;
 mod random;
 mod ranges;
 mod ring;
@@ -9,6 +10,7 @@ mod timers;
 
 pub(crate) use bucket::TokenBucket;
 pub(crate) use deque::LazyDeque;
+pub(crate) use fetch::{Prefetch, prefetch_value};
 pub(crate) use random::{Key, Random};
 pub(crate) use ranges::RangeSet;
 pub(crate) use ring::{Memory, Ring};

@@ -2,6 +2,7 @@
 //! more among them. It takes nothing away from the host, and needs only `CAP_NET_RAW`.
 
 mod filter;
+mod prefetch;
 mod sys;
 
 use std::io::{self, Read};
@@ -11,9 +12,10 @@ use std::time::Duration;
 
 use socket2::{Domain, Socket, Type};
 use thintcp_core::Checksum;
-use thintcp_core::follow::{Outgoing, Route};
+use thintcp_core::follow::{Follower, Outgoing, Route};
 
 pub use self::filter::MAX_RANGES;
+use self::prefetch::prefetch;
 use self::sys::{Frame, Ring};
 use crate::device::virtio;
 
@@ -21,6 +23,8 @@ const MAC_ADDRESSES_LEN: usize = 12;
 /// For the copies that wait in the interface's queue, and for packets too large for the ring.
 /// The kernel lowers it to its own limit.
 const BUFFER_SIZE: usize = 4 << 20;
+/// Enough for a game's message. The CPU follows a longer copy by itself.
+const PREFETCHED_LEN: usize = 256;
 
 /// A packet that crossed the interface, from its IP header on.
 #[derive(Debug)]
@@ -101,13 +105,25 @@ impl PacketSocket {
     /// When the next packet was seen, since the Unix epoch.
     #[inline]
     pub fn next_time(&self) -> Option<Duration> {
-        self.ring.front().map(|frame| frame.time)
+        self.ring.get(0).map(|frame| frame.time)
+    }
+
+    /// Has the CPU load the next [`Follower::LOOKAHEAD`] packets, and what `follower` needs for them.
+    pub fn prefetch(&self, follower: &Follower) {
+        let frames = (0..Follower::LOOKAHEAD).map_while(|nth| self.ring.get(nth));
+        for frame in frames.clone() {
+            prefetch(frame.bytes.as_ptr(), frame.bytes.len().min(PREFETCHED_LEN));
+        }
+        let packets = frames.filter_map(|frame| {
+            Some((frame.bytes.get(frame.link_header_len..)?, frame.is_outgoing))
+        });
+        follower.prefetch(packets, prefetch);
     }
 
     /// Shows `visit` the next packet, if there is one, and moves on.
     #[inline]
     pub fn take(&mut self, visit: impl FnOnce(Seen)) {
-        let Some(frame) = self.ring.front() else {
+        let Some(frame) = self.ring.get(0) else {
             return;
         };
         let mut bytes = frame.bytes;

@@ -76,21 +76,21 @@ impl Ring {
     }
 
     #[inline]
-    fn start(&self) -> NonNull<u8> {
-        // SAFETY: `next` is below `FRAMES`, so this is within the mapping.
-        unsafe { self.memory.add(self.next * FRAME_LEN) }
+    fn start(&self, nth: usize) -> NonNull<u8> {
+        // SAFETY: the index is below `FRAMES`, so this is within the mapping.
+        unsafe { self.memory.add((self.next + nth) % FRAMES * FRAME_LEN) }
     }
 
     #[inline]
-    fn status(&self) -> &AtomicU32 {
+    fn status(&self, nth: usize) -> &AtomicU32 {
         // SAFETY: a frame is aligned, begins with its status, and lives as long as `self`.
-        unsafe { AtomicU32::from_ptr(self.start().cast().as_ptr()) }
+        unsafe { AtomicU32::from_ptr(self.start(nth).cast().as_ptr()) }
     }
 
-    /// The oldest packet, if the kernel has finished with it.
+    /// The `nth` packet from the oldest, if the kernel has finished with it.
     #[inline]
-    pub(super) fn front(&self) -> Option<Frame<'_>> {
-        let status = self.status().load(Ordering::Acquire);
+    pub(super) fn get(&self, nth: usize) -> Option<Frame<'_>> {
+        let (start, status) = (self.start(nth), self.status(nth).load(Ordering::Acquire));
         let has = |flag: u32| status & flag != 0;
         if !has(libc::TP_STATUS_USER) {
             return None;
@@ -98,13 +98,11 @@ impl Ring {
         // SAFETY: the kernel has written a header and an address at these aligned places. It
         // leaves the frame alone until `pop`, which cannot run while the result is borrowed.
         let (header, address, frame) = unsafe {
-            let address = self
-                .start()
-                .add(libc::TPACKET2_HDRLEN - size_of::<sockaddr_ll>());
+            let address = start.add(libc::TPACKET2_HDRLEN - size_of::<sockaddr_ll>());
             (
-                self.start().cast::<tpacket2_hdr>().as_ref(),
+                start.cast::<tpacket2_hdr>().as_ref(),
                 address.cast::<sockaddr_ll>().as_ref(),
-                slice::from_raw_parts(self.start().as_ptr(), FRAME_LEN),
+                slice::from_raw_parts(start.as_ptr(), FRAME_LEN),
             )
         };
         let (before, bytes) = frame.split_at(FRAME_LEN.min(header.tp_mac.into()));
@@ -122,10 +120,10 @@ impl Ring {
         })
     }
 
-    /// Gives the oldest frame back to the kernel. [`Self::front`] must have returned it.
+    /// Gives the oldest frame back to the kernel. [`Self::get`] must have returned it.
     #[inline]
     pub(super) fn pop(&mut self) {
-        self.status()
+        self.status(0)
             .store(libc::TP_STATUS_KERNEL, Ordering::Release);
         self.next = (self.next + 1) % FRAMES;
     }

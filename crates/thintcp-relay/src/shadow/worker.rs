@@ -124,6 +124,9 @@ impl Worker {
         let wall = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         let mut oldest = now;
         for count in 0..BATCH {
+            if count % Follower::LOOKAHEAD == 0 {
+                (self.taps.iter()).for_each(|tap| tap.socket.prefetch(follower));
+            }
             let heads =
                 (self.taps.iter_mut()).filter_map(|tap| Some((tap.socket.next_time()?, tap)));
             let Some((stamp, tap)) = heads.min_by_key(|(stamp, _)| *stamp) else {

@@ -20,7 +20,7 @@ use self::groups::Groups;
 use super::guard::{Allowance, Guard, Observation, Scope};
 use super::{Repair, Tally};
 use crate::Instant;
-use crate::support::TokenBucket;
+use crate::support::{Prefetch, TokenBucket, prefetch_value};
 
 /// Against the guess, the crowd weighs as much as this many messages for each other address.
 const WEIGHT_OF_ADDRESS: f32 = 16.0;
@@ -74,6 +74,10 @@ impl Crowd {
         if self.addresses.is_empty() {
             self.addresses = Slab::new();
         }
+    }
+
+    pub(super) fn prefetch(&self, seat: Seat, prefetch: Prefetch) {
+        prefetch_value::<Address>(prefetch, &self.addresses[seat.0 as usize]);
     }
 
     /// What to believe of a stream's path before its own evidence: what is known of its

@@ -215,6 +215,8 @@ impl Tap {
             packet[at] = draw.below(256) as u8;
             packet.truncate(packet.len() - 1);
         }
+        let both_ways = [(&packet[..], false), (&packet[..], true)];
+        self.follower.prefetch(both_ways.into_iter(), |_, _| ());
         self.follower.handle_incoming(self.now, &packet);
     }
 

@@ -6,7 +6,7 @@
 use thintcp_settings::{FileError, Source};
 use thintcp_sim::Study;
 
-const PLAYERS: [u32; 5] = [2, 10, 60, 160, 500];
+const PLAYERS: [u32; 6] = [1, 2, 10, 60, 160, 500];
 const LOAD_PERCENT: [u32; 3] = [50, 80, 95];
 const QUEUES: [u32; 4] = [5, 40, 300, 1000];
 /// The bits per second of one tick20 player without copies.

@@ -195,6 +195,29 @@ fn shadow_mode_leaves_no_backlog_on_a_nearly_full_link() {
     }
 }
 
+/// Mobile plans are throttled to such rates. The game needs 28 kbit/s, and its first copies 70 more.
+#[test]
+fn a_lone_player_on_a_throttled_link_is_left_alone() {
+    for link in [
+        "rate = '64kbit', queue = 20",
+        "rate = '64kbit', queue = 100",
+        "police = '64kbit'",
+    ] {
+        for (rtt, shadow) in [
+            ("50ms", false),
+            ("150ms", false),
+            ("50ms", true),
+            ("150ms", true),
+        ] {
+            let run = one_run(&format!(
+                "warm_up = '15s'\nduration = '30s'\nrepeats = 8\nshadow = {shadow}
+                path = {{ rtt = '{rtt}', {link} }}\nflow = [{{ profile = 'tick20' }}]"
+            ));
+            assert!(late(&run) <= 5.0, "{link}, {rtt}, {shadow}: {}", late(&run));
+        }
+    }
+}
+
 /// An empty bucket passes the others' small packets, and none of a stream that has fallen behind.
 #[test]
 fn a_policer_locks_no_player_out() {

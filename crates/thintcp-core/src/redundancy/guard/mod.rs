@@ -183,6 +183,11 @@ impl Guard {
 
     pub(super) fn observe(&mut self, now: Instant, message: &Observation, scope: Scope) {
         let streams = scope.streams;
+        let mut message = *message;
+        if streams == 1 && self.case.is_unfamiliar(streams) {
+            // On a narrow link, what looks like the path's wandering is the queue of its copies.
+            message.delay = message.delay.map(Delay::all_as_queue);
+        }
         let elapsed = now.since(self.period_began);
         if elapsed >= PERIOD {
             let period = core::mem::take(&mut self.period);
@@ -191,13 +196,13 @@ impl Guard {
             self.close_period(now, &period, seconds, scope);
         }
         if let Stage::Trial(trial, _) = &mut self.stage
-            && !trial.admits(now, message)
+            && !trial.admits(now, &message)
         {
             return;
         }
         let is_doubted = !self.is_open() && !self.case.is_clean() && self.case.is_suspect();
-        let limit = (self.symptoms).queue_limit(streams > 1 || is_doubted, self.is_wary());
-        self.period.add(message, limit, streams);
+        let limit = (self.symptoms).queue_limit(streams > 1 || is_doubted, self.stance(streams));
+        self.period.add(&message, limit, streams);
     }
 
     /// A policer that copies keep empty can lock a stream out altogether. But a peer that

@@ -27,12 +27,16 @@ const NEW_ALARM: f32 = 7.0;
 /// A lone stream's heavy loss is nearly always a bad spell, in which it needs its copies most.
 const LONE_LOSS_STEP: f32 = 0.35;
 const LONE_ALARM: f32 = 24.0;
+/// From its start, it may as well be a policer, which throttles mobile plans to 64 kbit/s or so.
+const NEW_LONE_LOSS_STEP: f32 = 0.25;
+const NEW_LONE_ALARM: f32 = 10.0;
 
 /// A thin stream alone can hardly fill a link, so its delay must rise this far to be suspect.
 /// Streams whose delay rises together share a link ([RFC 8382]), and less will do for them.
 ///
 /// [RFC 8382]: https://www.rfc-editor.org/rfc/rfc8382
 const LONE_QUEUE: f32 = 160.0;
+const NEW_LONE_QUEUE: f32 = 100.0;
 const SHARED_QUEUE: f32 = 30.0;
 pub(super) const WARY_QUEUE: f32 = 20.0;
 /// A queue must show in this many periods in a row. A stall, whose ACKs all come at once,
@@ -197,11 +201,12 @@ impl Symptoms {
 
     /// The queue above which a message shows trouble. It is `suspect` if other streams have
     /// it too, or if copies have only just caused one.
-    pub(super) fn queue_limit(&self, suspect: bool, wary: bool) -> f32 {
-        let rise = match (wary, suspect) {
-            (true, _) => WARY_QUEUE,
-            (false, true) => SHARED_QUEUE,
-            (false, false) => LONE_QUEUE,
+    pub(super) fn queue_limit(&self, suspect: bool, stance: Stance) -> f32 {
+        let rise = match stance {
+            Stance::Wary => WARY_QUEUE,
+            _ if suspect => SHARED_QUEUE,
+            Stance::NewLoad => NEW_LONE_QUEUE,
+            Stance::Usual => LONE_QUEUE,
         };
         1.25 * self.own_queue + rise
     }
@@ -284,11 +289,12 @@ impl Symptoms {
     }
 
     fn score_loss(&mut self, period: &Sample, stance: Stance) -> bool {
-        let (step, alarm) = match stance {
-            Stance::Wary => (WARY_LOSS_STEP, WARY_ALARM),
-            _ if period.streams == 1 => (LONE_LOSS_STEP, LONE_ALARM),
-            Stance::NewLoad => (NEW_LOSS_STEP, NEW_ALARM),
-            Stance::Usual => (LOSS_STEP, ALARM),
+        let (step, alarm) = match (stance, period.streams == 1) {
+            (Stance::Wary, _) => (WARY_LOSS_STEP, WARY_ALARM),
+            (Stance::NewLoad, true) => (NEW_LONE_LOSS_STEP, NEW_LONE_ALARM),
+            (Stance::NewLoad, false) => (NEW_LOSS_STEP, NEW_ALARM),
+            (Stance::Usual, true) => (LONE_LOSS_STEP, LONE_ALARM),
+            (Stance::Usual, false) => (LOSS_STEP, ALARM),
         };
         if period.lost == 0.0 && self.loss_score == 0.0 {
             return false;

@@ -21,6 +21,15 @@ pub(in crate::redundancy) struct Delay {
     pub(in crate::redundancy) swing: f32,
 }
 
+impl Delay {
+    pub(super) fn all_as_queue(self) -> Self {
+        Self {
+            queue: self.excess,
+            ..self
+        }
+    }
+}
+
 #[derive(Debug, Default)]
 pub(in crate::redundancy) struct Wander {
     peak: f32,

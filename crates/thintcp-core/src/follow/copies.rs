@@ -20,20 +20,12 @@ const UNSEEN_WRITE: Span = Span::from_millis(50);
 
 type Send<'a> = &'a mut dyn FnMut(&Route, &[u8]);
 
-/// How many copies may follow a write, whatever the policy wants.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Pace {
-    Listening,
-    OneRepeat,
-    Free,
-}
-
 impl Stream {
     /// Sends what is due, and notes when more will be.
     pub(super) fn send_copies(&mut self, cx: &mut Context, buffer: &mut [u8], send: Send) {
         self.repeat_at = None;
         if core::mem::take(&mut self.has_written) {
-            let may_copy = self.pace(cx) == Pace::Free && self.may_copy(cx);
+            let may_copy = !self.is_held_to_one_repeat(cx) && self.may_copy(cx);
             // Asking keeps the plan up to date, even where nothing may be sent.
             let view = self.held.view(&self.rtt, &self.peer, &self.sizes);
             let indices = self.copier.trailer(cx, &view);
@@ -65,34 +57,23 @@ impl Stream {
         }
     }
 
-    /// A follower cannot drain a queue that its copies have built, so the adaptive policy waits
-    /// for an RTT that they have no part in, and then begins slowly.
+    /// A follower cannot drain a queue that its copies have built, so the adaptive policy begins
+    /// slowly.
     ///
     /// Each copy also draws a duplicate ACK. Without SACK the host cannot tell these from signs of
     /// loss ([RFC 5681 §3.2]), and Linux learns from a few to retransmit at the second.
     ///
     /// [RFC 5681 §3.2]: https://www.rfc-editor.org/rfc/rfc5681#section-3.2
-    fn pace(&self, cx: &Context) -> Pace {
+    fn is_held_to_one_repeat(&self, cx: &Context) -> bool {
         let is_adaptive = cx.config.redundancy == Redundancy::Adaptive;
-        if is_adaptive && self.rtt.min().is_none() {
-            Pace::Listening
-        } else if !self.peer.sack || (is_adaptive && cx.now.since(self.began) < CAUTION) {
-            Pace::OneRepeat
-        } else {
-            Pace::Free
-        }
+        !self.peer.sack || (is_adaptive && cx.now.since(self.began) < CAUTION)
     }
 
     fn may_copy(&mut self, cx: &Context) -> bool {
-        let has_turn = match self.pace(cx) {
-            Pace::Listening => false,
-            Pace::OneRepeat => !self.has_copied,
-            Pace::Free => true,
-        };
         let view = self.held.view(&self.rtt, &self.peer, &self.sizes);
         self.is_protected()
             && !self.rival.leads(cx.now)
-            && has_turn
+            && !(self.has_copied && self.is_held_to_one_repeat(cx))
             && self.fair_rate.as_mut().is_none_or(|budget| {
                 budget.loss_events = self.loss.share() as f32;
                 budget.is_within_fair_rate(cx, &view)

@@ -202,20 +202,15 @@ fn without_sack_a_write_draws_one_duplicate_ack_at_most() {
 }
 
 #[test]
-fn the_adaptive_policy_waits_for_a_round_trip_and_begins_with_one_repeat() {
-    let mut joined = Tap::new(Adaptive);
-    for position in [1, 101] {
+fn the_adaptive_policy_begins_with_one_repeat_for_each_write() {
+    let mut tap = Tap::new(Adaptive);
+    for position in [1, 101, 201] {
         let next = write(position..position + 100);
-        assert_eq!(joined.sends(next).copies_in(ms(130)), []);
-        joined.receives(ack(position + 100).sack(1..101));
+        assert_eq!(tap.sends(next).copies_in(ms(130)).len(), 1);
+        tap.receives(ack(position + 100).sack(1..101));
     }
-    assert_eq!(joined.sends(write(201..301)).copies_in(ms(130)).len(), 1);
-    joined.receives(ack(301).sack(201..301)).copies_in(secs(1));
-    assert!(joined.sends(write(301..401)).copies_in(ms(130)).len() > 1);
-
-    let mut greeted = Tap::new(Adaptive);
-    greeted.shakes_hands(ms(130));
-    assert_eq!(greeted.sends(write(1..101)).copies_in(ms(130)).len(), 1);
+    tap.copies_in(secs(1));
+    assert!(tap.sends(write(301..401)).copies_in(ms(130)).len() > 1);
 }
 
 #[test]
@@ -287,8 +282,6 @@ fn no_sequence_of_packets_gets_a_wrong_byte_copied() {
 fn loss_is_hidden_from_the_peer_and_measured() {
     let bare = lossy_game(Vec::new(), 0.05).play(3000, 120, TICK);
     let mut pair = lossy_game(vec![protecting(1)], 0.05);
-    // The follower comes after the handshake, and begins slowly.
-    pair.play(20, 120, TICK);
     let followed = pair.play(3000, 120, TICK);
     assert!(
         late(&bare) > 300 && late(&followed) <= 3,
@@ -328,8 +321,8 @@ fn an_observer_sends_nothing_and_counts_what_the_peer_suffered() {
 #[test]
 fn a_share_of_the_connections_is_left_as_a_control() {
     let unprotected_ports = |seed| {
-        let mut tap = Tap::new(Fixed(2));
-        tap.follower = follower(config(|config| config.redundancy = Fixed(2)), 0.2, seed);
+        let mut tap = Tap::new(Adaptive);
+        tap.follower = follower(Config::default(), 0.2, seed);
         for port in 1..=1000 {
             tap.peer.set_port(port);
             tap.sends(write(1..11));

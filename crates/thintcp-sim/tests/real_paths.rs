@@ -170,6 +170,24 @@ fn at_heavy_loss_a_first_repeat_does_the_work_of_a_trailer() {
     assert!(late(&both[1]) <= 0.5, "{}", late(&both[1]));
 }
 
+/// Each of these streams loses only one or two messages, which no ACK shows to a follower.
+#[test]
+fn shadow_mode_learns_the_loss_of_sparse_streams() {
+    let run = one_run(
+        "warm_up = '5s'\nduration = '20s'\nrepeats = 6\nshadow = true
+        path = { rtt = '130ms', loss = '5%' }
+        flow = [{ profile = 'anarchy', count = 380, one_address = true }]",
+    );
+    let (tail, repaired) = (
+        run.all.latency_ms.unwrap().p999,
+        run.flows[0].losses_repaired.unwrap(),
+    );
+    assert!(
+        tail <= 100.0 && (1.5..2.0).contains(&repaired),
+        "{tail}, {repaired}"
+    );
+}
+
 #[test]
 fn shadow_mode_is_as_punctual_as_an_endpoint() {
     for (path, profile, count) in [

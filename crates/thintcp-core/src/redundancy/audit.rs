@@ -166,6 +166,10 @@ impl RepeatAudit {
     /// A message with r repeats misses an answer if one of its packets is lost, or one of the
     /// r answers. So a missing answer is only a fraction of a lost original.
     fn on_unanswered(&mut self, repeat: Repeat, ack: &Ack) {
+        // This rounds the count. Waiting for a whole loss would hide many of a sparse stream's few.
+        if self.unanswered == 0 {
+            self.inferred += 0.5;
+        }
         self.unanswered += 1;
         // Answers are matched oldest first, so it is the last repeat that goes without.
         let repeats = f32::from(match ack.shows_holes {

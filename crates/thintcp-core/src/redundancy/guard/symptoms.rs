@@ -27,11 +27,12 @@ const NEW_ALARM: f32 = 7.0;
 /// A lone stream's heavy loss is nearly always a bad spell, in which it needs its copies most.
 const LONE_LOSS_STEP: f32 = 0.35;
 const LONE_ALARM: f32 = 24.0;
-/// From its start, it may as well be a policer, which throttles mobile plans to 64 kbit/s or so.
+/// In a new stream it may as well be a policer, such as those that throttle mobile plans.
 const NEW_LONE_LOSS_STEP: f32 = 0.25;
 const NEW_LONE_ALARM: f32 = 10.0;
 
 /// A thin stream alone can hardly fill a link, so its delay must rise this far to be suspect.
+/// Less will do until the path has carried it for a while, since it may be a throttled one.
 /// Streams whose delay rises together share a link ([RFC 8382]), and less will do for them.
 ///
 /// [RFC 8382]: https://www.rfc-editor.org/rfc/rfc8382

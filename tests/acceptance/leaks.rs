@@ -4,9 +4,15 @@ use std::io::Read;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use thintcp_tests::{Site, eventually};
+use thintcp_tests::{Process, Site, eventually};
 
 use crate::*;
+
+/// A daemon that is ready may still hold some for its checks of the host.
+fn descriptors_at_rest(daemon: &Process) -> usize {
+    sleep(Duration::from_secs(1));
+    daemon.descriptors()
+}
 
 #[test]
 fn idle_players_who_vanish_take_their_backend_sockets_with_them() {
@@ -14,7 +20,7 @@ fn idle_players_who_vanish_take_their_backend_sockets_with_them() {
     let site = Site::wired();
     let backend = site.listen("127.0.0.1:7000");
     let daemon = site.daemon(&format!("{STEERED} --dead-peer-timeout {TIMEOUT:?}"));
-    let at_rest = daemon.descriptors();
+    let at_rest = descriptors_at_rest(&daemon);
     let pairs: Vec<_> = (0..200).map(|_| site.join(PUBLIC, &backend)).collect();
 
     let (gone, staying) = pairs.split_at(100);
@@ -45,7 +51,7 @@ fn idle_players_who_vanish_take_their_backend_sockets_with_them() {
 fn memory_does_not_climb_over_five_rounds_of_five_thousand_connections() {
     let site = Site::wired();
     let daemon = site.daemon(STEERED);
-    let at_rest = daemon.descriptors();
+    let at_rest = descriptors_at_rest(&daemon);
     let _game = site.game("--listen 127.0.0.1:7000 --size 120B --gap 2s");
     let peaks = [1, 2, 3, 4, 5].map(|round| {
         let flags = format!("gen --json --connect {PUBLIC} --connections 5000 --size 20B --gap 5s");

@@ -130,7 +130,7 @@ impl Stream {
     /// with no sign of its loss. Then the way back was down, and answers are missing for that.
     fn was_deaf(&self, now: Instant, acked: u64) -> bool {
         let flight = &self.held.flight;
-        let Some(head) = flight.head().filter(|_| flight.sacked().is_empty()) else {
+        let Some(head) = flight.unovertaken_head() else {
             return false;
         };
         // Jitter can hide the wait, but not that it and its repeats left the ACK to a later write.

@@ -34,11 +34,10 @@ impl Copier {
     /// Whether a write is about to be repeated anyway, so that one packet can carry it and the
     /// older records. In a spell of loss they need every chance, and do not wait.
     fn can_wait_for_repeat(&self, cx: &Context, view: &View) -> bool {
-        let overdue_at = self.schedule(cx.config).overdue_at(view);
         is_adaptive(cx.config)
             && self.policy.plan.repeats_at_once()
             && self.policy.allowance() == Allowance::FULL
-            && overdue_at.is_none_or(|at| at > cx.now)
+            && !self.schedule(cx.config).is_overdue(cx.now, view)
     }
 
     /// The records below `end` that go with `fresh` bytes, if that costs `overhead` besides.
@@ -71,8 +70,7 @@ impl Copier {
         let funds = self.funds(cx, view);
         let schedule = self.schedule(cx.config);
         // After an outage, the first packet to get through should end the stall.
-        let is_stalled =
-            funds.plentiful && (schedule.overdue_at(view)).is_some_and(|at| at <= cx.now);
+        let is_stalled = funds.plentiful && schedule.is_overdue(cx.now, view);
         let is_probe = !self.may_overlap(cx.config);
         let affordable = funds.bytes.saturating_sub(overhead);
         let mut room = Room::new(cx.config, view.mss.saturating_sub(fresh).min(affordable));

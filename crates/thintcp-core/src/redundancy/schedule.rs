@@ -49,10 +49,14 @@ impl Schedule<'_> {
 
     /// When the oldest record's ACK is so late that all its copies may be lost. One more
     /// costs nothing while ACKs come on time, and beats the tail probe by a round trip.
-    pub(super) fn overdue_at(self, view: &View) -> Option<Instant> {
+    fn overdue_at(self, view: &View) -> Option<Instant> {
         let head = view.flight.head().filter(|head| head.is_thin())?;
         matches!(self, Self::Planned(plan, _) if plan.copies() > 1)
             .then_some(head.first_sent + (view.rtt.smoothed()? + OVERDUE_MARGIN))
+    }
+
+    pub(super) fn is_overdue(self, now: Instant, view: &View) -> bool {
+        self.overdue_at(view).is_some_and(|at| at <= now)
     }
 
     /// The earliest repeat that a `wanted` record calls for, and the index of that record.

@@ -36,10 +36,7 @@ impl View<'_> {
 
     /// How much longer than the least RTT the oldest record has waited, with no sign of its loss.
     pub(super) fn overdue(&self, now: Instant) -> Span {
-        let head = self
-            .flight
-            .head()
-            .filter(|_| self.flight.sacked().is_empty());
+        let head = self.flight.unovertaken_head();
         (head.zip(self.rtt.min())).map_or(Span::ZERO, |(head, least)| {
             now.since(head.first_sent).saturating_sub(least)
         })

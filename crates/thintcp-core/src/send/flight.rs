@@ -80,13 +80,18 @@ impl Flight {
         self.acked
     }
 
-    /// SND.NXT. It never moves back.
+    /// The oldest record, unless a SACK shows that later ones have overtaken it.
+    pub(crate) fn unovertaken_head(&self) -> Option<&Record> {
+        self.head().filter(|_| self.sacked.is_empty())
+    }
+
     /// Names the oldest records, or their place while there are none.
     pub(crate) fn prefetch(&self, prefetch: Prefetch) {
         let len = self.records.capacity().min(4) * size_of::<Record>();
         prefetch(self.records.as_slices().0.as_ptr().cast(), len);
     }
 
+    /// SND.NXT. It never moves back.
     pub(crate) fn sent(&self) -> u64 {
         self.sent
     }

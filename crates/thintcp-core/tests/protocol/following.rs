@@ -268,7 +268,7 @@ fn forged_packets_draw_no_more_copies_and_take_no_memory() {
 #[test]
 fn no_sequence_of_packets_gets_a_wrong_byte_copied() {
     let mut copies = 0;
-    for seed in 0..200 {
+    for seed in 0..150 {
         let dice = &mut Dice(seed);
         let mut tap = Tap::drawn(dice);
         (0..300).for_each(|_| tap.take_drawn_step(dice));

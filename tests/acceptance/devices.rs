@@ -10,7 +10,7 @@ fn connect_over(site: &Site, script: &str) -> [Pair; 2] {
     for (host, me, peer) in [(&site.server, 1, 2), (&site.players, 2, 1)] {
         host.run(&format!(
             "me={me} peer={peer}\n{script}
-            ip addr add 10.5.0.$me/24 dev top; ip addr add fd05::$me/64 dev top; ip link set top up"
+            ip addr add 10.5.0.$me/24 dev top; ip addr add fd05::$me/64 dev top nodad; ip link set top up"
         ));
     }
     let backend = site.listen("[::]:7000");

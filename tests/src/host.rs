@@ -88,9 +88,14 @@ pub fn veth(name: &str, left: (&Host, &str), right: (&Host, &str)) {
         "ip link add {name} type veth peer name {name} netns {peer}"
     ));
     for (host, addresses) in [left, right] {
-        host.run(&format!(
-            "for a in {addresses}; do ip addr add $a dev {name}; done; ip link set {name} up"
-        ));
+        let mut script = String::new();
+        for address in addresses.split_whitespace() {
+            // Even with `accept_dad=0`, an IPv6 address is unusable until the
+            // kernel gets round to it, unless it is added with this flag.
+            let flag = if address.contains(':') { "nodad" } else { "" };
+            script += &format!("ip addr add {address} dev {name} {flag}\n");
+        }
+        host.run(&format!("{script}ip link set {name} up"));
     }
 }
 

@@ -98,7 +98,7 @@ fn with_two_uplinks() -> (Site, Host) {
     veth("wan1", (&site.server, near_end), (&far, far_end));
     far.run(
         "ip addr add 198.51.100.7 dev lo; ip route add 10.76.0.1 dev wan1 src 198.51.100.7
-         ip addr add 2001:db8::7 dev wan1; ip route add fd76::1 dev wan1 src 2001:db8::7",
+         ip addr add 2001:db8::7 dev wan1 nodad; ip route add fd76::1 dev wan1 src 2001:db8::7",
     );
     site.server.run(
         "ip route add default via 10.76.0.2 table 100; ip rule add from 10.76.0.0/24 lookup 100

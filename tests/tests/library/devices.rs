@@ -160,7 +160,7 @@ fn tap_on_the_link_and_through_its_gateway() {
 /// Gives `router` addresses that are off the link, and for which it answers no ARP or NDP.
 fn beyond(router: &Host) -> [&'static str; 2] {
     router.set_sysctl("net/ipv4/conf/all/arp_ignore", "1");
-    router.run("ip address add 192.0.2.7/32 dev lo; ip address add 2001:db8::7/128 dev lo");
+    router.run("ip address add 192.0.2.7/32 dev lo; ip address add 2001:db8::7/128 dev lo nodad");
     ["192.0.2.7", "2001:db8::7"]
 }
 

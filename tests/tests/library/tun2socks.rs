@@ -72,7 +72,7 @@ fn curl_and_dns_pass_through_dante() {
     tun2socks.wait_for("listening on");
     client.run(
         "ip route add default dev thin0
-         ip address add fd78::1/64 dev thin0; ip -6 route add default dev thin0",
+         ip address add fd78::1/64 dev thin0 nodad; ip -6 route add default dev thin0",
     );
     let at_rest = tun2socks.descriptors();
 

@@ -218,6 +218,27 @@ fn a_lone_player_on_a_throttled_link_is_left_alone() {
     }
 }
 
+/// By then the guard trusts the path, and the queue looks like one of its bad spells. The first three
+/// links fall far behind the copies, and the others only drop some.
+#[test]
+fn a_lone_player_is_left_alone_once_the_link_is_throttled() {
+    for (rate, queue) in [(48, 100), (64, 5), (64, 20), (80, 2), (96, 3)] {
+        for shadow in [false, true] {
+            let [off, on] = off_and_on(&format!(
+                "warm_up = '40s'\nduration = '30s'\nrepeats = 8\nshadow = {shadow}
+                flow = [{{ profile = 'tick20' }}]
+                [path]\nrtt = '80ms'\nloss = '5%'\nqueue = {queue}
+                rates = '10Mbit for 20s then {rate}kbit'"
+            ))
+            .map(|run| late(&run));
+            assert!(
+                on <= 1.2 * off + 5.0,
+                "{rate}, {queue}, {shadow}: {on} for {off}"
+            );
+        }
+    }
+}
+
 /// An empty bucket passes the others' small packets, and none of a stream that has fallen behind.
 #[test]
 fn a_policer_locks_no_player_out() {

@@ -94,16 +94,18 @@ impl Stream {
     }
 
     fn on_ack(&mut self, cx: &mut Context, ack: &Ack, carries_data: bool) {
-        let advances = ack.position > self.acked;
+        let advance = ack.position.saturating_sub(self.acked);
         self.acked = ack.position;
+        let advances = advance > 0;
         cx.count(|c| &mut c.packets_received, 1);
         cx.count_up_to(|c| &mut c.bytes_acked, ack.position);
         self.peer.sends_dsack |= ack.duplicate.is_some();
         let audited = AuditedAck {
             position: ack.position,
             carries_data,
-            advances,
-            duplicate_end: ack.duplicate.as_ref().map(|block| block.end),
+            advance,
+            duplicate: ack.duplicate.clone(),
+            headers: self.sizes.headers(),
             shows_losses: self.was_deaf(cx.now, ack.position),
             shows_holes: self.peer.sack,
             peer_sends_dsack: self.peer.sends_dsack,
@@ -111,7 +113,7 @@ impl Stream {
             min_rtt: self.rtt.min().unwrap_or_default(),
         };
         self.find_outcomes(cx, ack);
-        self.copier.on_ack(cx.now, audited);
+        self.copier.on_ack(cx.now, &audited);
 
         let held = &mut self.held;
         if ack.position > held.flight.acked() {

@@ -6,6 +6,8 @@
 //!
 //! [RFC 9293 §3.10.7.4]: https://www.rfc-editor.org/rfc/rfc9293#section-3.10.7.4
 
+use core::ops::Range;
+
 use super::Repair;
 use crate::Instant;
 use crate::support::LazyDeque;
@@ -19,13 +21,16 @@ const TOLERANCE: Span = Span::from_millis(2);
 const MEMORY: u8 = 128;
 
 /// The parts of an ACK that tell what drew it.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug)]
 pub(crate) struct Ack {
     pub(crate) position: u64,
     pub(crate) carries_data: bool,
-    pub(crate) advances: bool,
-    /// The end of the bytes that a DSACK says came twice.
-    pub(crate) duplicate_end: Option<u64>,
+    /// The bytes that it is the first to acknowledge.
+    pub(crate) advance: u64,
+    /// The bytes that a DSACK says came twice.
+    pub(crate) duplicate: Option<Range<u64>>,
+    /// The bytes of IP and TCP header on each of our packets.
+    pub(crate) headers: u64,
     /// It shows by itself which of the bytes that it covers were lost.
     pub(crate) shows_losses: bool,
     /// SACK holes show the loss of any but the last segment of a write.
@@ -33,6 +38,25 @@ pub(crate) struct Ack {
     pub(crate) peer_sends_dsack: bool,
     pub(crate) echoed_tick: Option<u64>,
     pub(crate) min_rtt: Span,
+}
+
+impl Ack {
+    /// The bytes on the wire that drew it.
+    pub(super) fn delivered(&self) -> u64 {
+        let again = (self.duplicate.as_ref()).map_or(0, |block| block.end - block.start);
+        match self.advance + again {
+            0 if self.carries_data => 0,
+            payload => payload + self.headers,
+        }
+    }
+
+    fn advances(&self) -> bool {
+        self.advance > 0
+    }
+
+    fn duplicate_end(&self) -> Option<u64> {
+        self.duplicate.as_ref().map(|block| block.end)
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -105,14 +129,14 @@ impl RepeatAudit {
     }
 
     /// Returns whether a repeat explains this ACK.
-    pub(super) fn on_ack(&mut self, now: Instant, ack: Ack) -> bool {
+    pub(super) fn on_ack(&mut self, now: Instant, ack: &Ack) -> bool {
         let mut previous: Option<Repeat> = None;
         while let Some(&repeat) = self.pending.front()
             && repeat.end < ack.position
         {
             self.pending.pop_front();
             if !ack.shows_losses && repeat.nth > 0 {
-                self.on_unanswered(repeat, &ack);
+                self.on_unanswered(repeat, ack);
                 if previous.is_some_and(|other| other.end == repeat.end && other.nth < repeat.nth) {
                     self.on_unanswered_again(repeat);
                 }
@@ -123,12 +147,12 @@ impl RepeatAudit {
         while let Some(&Repeat { nth: 0, end, .. }) = self.pending.front()
             && ack.peer_sends_dsack
         {
-            let Some(duplicate_end) = ack.duplicate_end else {
+            let Some(duplicate_end) = ack.duplicate_end() else {
                 return false;
             };
             self.pending.pop_front();
             if duplicate_end < end {
-                if ack.advances {
+                if ack.advances() {
                     self.on_lost_ack(end);
                 }
                 self.fade();
@@ -139,15 +163,15 @@ impl RepeatAudit {
             return false;
         };
         let own_end = ack.position.min(oldest.end - u64::from(oldest.short_by));
-        let came_twice = ack.duplicate_end.is_some_and(|end| end >= own_end);
+        let came_twice = ack.duplicate_end().is_some_and(|end| end >= own_end);
         let is_possible = oldest.sent_at + ack.min_rtt <= now + TOLERANCE;
         // Behind a queue the original's ACK comes late enough to pass for an answer.
-        let is_original = ack.advances
+        let is_original = ack.advances()
             && !came_twice
             && (ack.echoed_tick).map_or(ack.peer_sends_dsack, |tick| tick < oldest.sent_at.tick());
         let is_answer = !ack.carries_data && is_possible && !is_original;
         if is_answer {
-            if ack.advances && came_twice {
+            if ack.advances() && came_twice {
                 self.on_lost_ack(oldest.end);
             }
             self.pending.pop_front();

@@ -19,6 +19,7 @@ mod repeats;
 mod rhythm;
 mod room;
 mod schedule;
+mod throughput;
 mod view;
 
 use core::net::IpAddr;
@@ -223,8 +224,8 @@ impl Copier {
         self.caps.charge(cx, redundant);
         if !is_adaptive(cx.config) {
             self.not_before = cx.now + SPACING;
-        } else if thin && let Some(budget) = self.policy.budget() {
-            budget.book(wire - redundant, redundant);
+        } else if thin {
+            self.policy.on_sent(wire, redundant);
         }
     }
 }
@@ -233,7 +234,8 @@ impl Copier {
 impl Copier {
     /// Returns whether a repeat explains the ACK.
     #[inline(always)]
-    pub(crate) fn on_ack(&mut self, now: Instant, ack: AuditedAck) -> bool {
+    pub(crate) fn on_ack(&mut self, now: Instant, ack: &AuditedAck) -> bool {
+        self.policy.on_ack(now, ack);
         self.audit.awaits_answers() && self.audit.on_ack(now, ack)
     }
 

@@ -12,7 +12,8 @@ use super::overlap::Overlap;
 use super::plan::{Goal, Plan, Stream};
 use super::reflex::Reflex;
 use super::rhythm::Rhythm;
-use super::{Repair, View};
+use super::throughput::Throughput;
+use super::{AuditedAck, Repair, View};
 use crate::Instant;
 use crate::context::Context;
 use crate::send::{Kind, Record};
@@ -48,6 +49,7 @@ struct Active {
     budget: Budget,
     wander: Wander,
     reflex: Reflex,
+    throughput: Throughput,
     /// When the latest outcome came.
     heard_at: Instant,
     /// Messages sent before this say nothing about the path's own loss.
@@ -99,6 +101,7 @@ impl Policy {
                 budget: Budget::new(),
                 wander: Wander::default(),
                 reflex: Reflex::default(),
+                throughput: Throughput::default(),
                 heard_at: cx.now,
                 // An earlier conviction is not about the losses of this stream.
                 tainted_until: cx.now,
@@ -172,6 +175,20 @@ impl Policy {
         };
     }
 
+    pub(super) fn on_sent(&mut self, wire: u64, redundant: u64) {
+        if let Some(active) = &mut self.active {
+            active.budget.book(wire - redundant, redundant);
+            active.throughput.on_sent(wire);
+        }
+    }
+
+    pub(super) fn on_ack(&mut self, now: Instant, ack: &AuditedAck) {
+        // Other peers do not say how much of a bundle has arrived.
+        if let Some(active) = self.active.as_mut().filter(|_| ack.peer_sends_dsack) {
+            active.throughput.on_ack(now, ack.delivered(), ack.min_rtt);
+        }
+    }
+
     /// Learns from a record that the peer has acknowledged.
     pub(super) fn observe(&mut self, cx: &mut Context, record: &Record, outcome: Outcome) {
         let Some(active) = &mut self.active else {
@@ -206,6 +223,12 @@ impl Policy {
             can_merge: outcome.can_merge,
         };
         reflex.observe(message.queue());
+        if let Some(delay) = delay {
+            active.throughput.on_delay(cx.now, delay);
+        }
+        if let Some((finding, queue)) = active.throughput.take_finding() {
+            (cx.shared.crowd).on_narrow_link(cx.now, active.seat, finding, queue);
+        }
         if message.lost {
             active.planned_in = None;
         }

@@ -168,15 +168,16 @@ impl Sender {
         let ack = AuditedAck {
             position: feedback.ack,
             carries_data: feedback.carries_data,
-            advances: delivery.advance > 0,
-            duplicate_end: feedback.duplicate.as_ref().map(|block| block.end),
+            advance: delivery.advance,
+            duplicate: feedback.duplicate.clone(),
+            headers: self.path.headers().into(),
             shows_losses: self.peer.sends_dsack && feedback.echoed_tick.is_some(),
             shows_holes: false,
             peer_sends_dsack: self.peer.sends_dsack,
             echoed_tick: feedback.echoed_tick,
             min_rtt: delivery.min_rtt,
         };
-        self.copier.on_ack(cx.now, ack)
+        self.copier.on_ack(cx.now, &ack)
     }
 
     /// An ACK that delivers nothing hints at a loss, unless it had another reason to be sent.

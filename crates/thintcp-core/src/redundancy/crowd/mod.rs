@@ -17,7 +17,7 @@ use slab::Slab;
 use self::address::{Address, Pool};
 use self::bottleneck::Bottleneck;
 use self::groups::Groups;
-use super::guard::{Allowance, Guard, Observation, Scope};
+use super::guard::{Allowance, Guard, Narrowness, Observation, Scope};
 use super::{Repair, Tally};
 use crate::Instant;
 use crate::support::{Prefetch, TokenBucket, prefetch_value};
@@ -153,6 +153,14 @@ impl Crowd {
             self.groups.sort(now, address);
             let tell = |guard: &mut Guard, scope| guard.on_stuck_write(now, scope);
             self.groups.tell_guard(now, address, count, tell);
+        }
+    }
+
+    pub(super) fn on_narrow_link(&mut self, now: Instant, seat: Seat, how: Narrowness, queue: f32) {
+        let address = &mut self.addresses[seat.0 as usize];
+        // One stream does not decide for its address, and a group's trial makes its own needless.
+        if address.streams == 1 && (how == Narrowness::Overrun || address.group.is_none()) {
+            address.guard.on_narrow_link(now, how, queue);
         }
     }
 

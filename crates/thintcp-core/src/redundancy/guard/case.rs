@@ -6,6 +6,7 @@
 
 use super::Allowance;
 use super::ramp::Ramp;
+use super::symptoms::Narrowness;
 use super::trial::Conviction;
 use crate::Instant;
 use crate::time::Span;
@@ -13,6 +14,8 @@ use crate::time::Span;
 const PROVEN: u8 = 3;
 /// A conviction counts towards the next for this long after the copies are all back.
 const PROBATION: Span = Span::from_secs(15);
+/// Trouble that came back with the copies, and took this long to go with them, was their backlog.
+const BACKLOG: Span = Span::from_secs(1);
 /// The streams that a path carries without trouble are averaged over this many seconds. A load
 /// is new while that average is below this share of it, which is for its first eight.
 const MEMORY: f32 = 5.0;
@@ -98,9 +101,11 @@ impl Case {
 
     /// Whether `conviction` needs no other after it. It is a `relapse` if it ended a ramp.
     pub(super) fn is_proof(&self, conviction: &Conviction, relapse: bool) -> bool {
+        let is_certain = conviction.is_certain || (relapse && conviction.took > BACKLOG);
         match self.is_new_load {
-            true => conviction.is_certain || relapse || !self.is_clean(),
-            false => conviction.is_certain && !self.is_clean(),
+            _ if conviction.narrowness == Some(Narrowness::Overrun) => true,
+            true => is_certain || relapse || !self.is_clean(),
+            false => is_certain && !self.is_clean(),
         }
     }
 

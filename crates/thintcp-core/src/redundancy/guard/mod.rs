@@ -17,6 +17,7 @@ mod wander;
 use alloc::boxed::Box;
 
 pub(super) use allowance::Allowance;
+pub(super) use symptoms::Narrowness;
 pub(super) use trial::Trial;
 pub(super) use wander::{Delay, Wander};
 
@@ -184,7 +185,9 @@ impl Guard {
     pub(super) fn observe(&mut self, now: Instant, message: &Observation, scope: Scope) {
         let streams = scope.streams;
         let mut message = *message;
-        if streams == 1 && self.case.is_unfamiliar(streams) {
+        let may_be_narrow =
+            self.case.is_unfamiliar(streams) || self.trial().is_some_and(Trial::is_for_narrow_link);
+        if streams == 1 && may_be_narrow {
             // On a narrow link, what looks like the path's wandering is the queue of its copies.
             message.delay = message.delay.map(Delay::all_as_queue);
         }
@@ -223,6 +226,20 @@ impl Guard {
     pub(super) fn on_mark(&mut self, now: Instant) {
         if self.is_open() || now.since(self.tainted_until) >= MARK_ECHO {
             self.convict(now, &Conviction::default(), true, None);
+        }
+    }
+
+    /// A lone stream's bytes arrive more slowly than they leave, behind this `queue`.
+    pub(super) fn on_narrow_link(&mut self, now: Instant, how: Narrowness, queue: f32) {
+        let interrupted = match self.stage {
+            Stage::Open => None,
+            Stage::Limited(ramp) => Some(ramp),
+            Stage::Trial(_, ramp) if how == Narrowness::Overrun => ramp,
+            Stage::Trial(..) => return,
+        };
+        if let Some(alarm) = self.symptoms.judge_narrow_link(how, queue) {
+            let trial = Trial::new(now, alarm, how == Narrowness::Overrun);
+            self.stage = Stage::Trial(Box::new(trial), interrupted);
         }
     }
 
@@ -311,7 +328,7 @@ impl Guard {
         failed: Option<Ramp>,
     ) {
         self.stage = Stage::Limited(self.case.convict(now, conviction, is_proof, failed));
-        self.alibi.on_conviction(conviction.loss);
+        self.alibi.on_conviction(conviction);
         if self.case.is_proven() {
             self.tainted_until = now;
         }

@@ -148,6 +148,15 @@ impl Sample {
     }
 }
 
+/// How a link has shown that it is too narrow for a stream.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::redundancy) enum Narrowness {
+    /// It has fallen far behind. That is proof, and a trial only drains the queue.
+    Overrun,
+    /// It steadily drops a little. So does a lossy path behind a download's queue.
+    Overflow,
+}
+
 /// Trouble that calls for a trial.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Alarm {
@@ -156,6 +165,7 @@ pub(super) struct Alarm {
     /// The loss that was to be expected, if theirs was too high.
     pub(super) usual_loss: Option<f32>,
     pub(super) queued: bool,
+    pub(super) narrowness: Option<Narrowness>,
 }
 
 #[derive(Debug)]
@@ -275,6 +285,26 @@ impl Symptoms {
             usual_loss: (lossy || evidence.loss() > heavy_loss(self.own_loss, LOSS_STEP))
                 .then_some(self.own_loss),
             queued: self.queued_periods > 1,
+            narrowness: None,
+        })
+    }
+
+    /// Takes what a stream has found of its link, and the `queue` that came with it.
+    pub(super) fn judge_narrow_link(&self, how: Narrowness, queue: f32) -> Option<Alarm> {
+        let is_excused =
+            how == Narrowness::Overflow && queue < self.queue_limit(true, Stance::Wary);
+        let evidence = Sample {
+            timed: 1.0,
+            queued: 1.0,
+            queues: queue,
+            queue_limit: queue.min(NEW_LONE_QUEUE),
+            ..self.recent
+        };
+        (evidence.has_copies() && !is_excused).then_some(Alarm {
+            evidence,
+            usual_loss: None,
+            queued: true,
+            narrowness: Some(how),
         })
     }
 

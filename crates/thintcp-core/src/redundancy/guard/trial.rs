@@ -4,7 +4,7 @@
 //! spare the very streams that fill it, so in a last, *wide* step all others are cut too.
 
 use super::step::Step;
-use super::symptoms::{Alarm, PLAUSIBLE_LOSS, Sample, Trouble};
+use super::symptoms::{Alarm, Narrowness, PLAUSIBLE_LOSS, Sample, Trouble};
 use super::{Allowance, Observation, Scope};
 use crate::Instant;
 use crate::time::Span;
@@ -55,6 +55,7 @@ pub(super) struct Conviction {
     pub(super) safe: f32,
     pub(super) took: Span,
     pub(super) is_certain: bool,
+    pub(super) narrowness: Option<Narrowness>,
     /// It took the wide step.
     pub(super) by_all: bool,
 }
@@ -89,7 +90,7 @@ impl Trial {
             is_suspect,
             can_merge: true,
             began: now,
-            step: Step::new(now, first_cut(&alarm.evidence)),
+            step: Step::new(now, first_cut(&alarm)),
             peak: alarm.evidence.queue().unwrap_or(0.0),
             stuck_at: None,
             troubled_at: now,
@@ -116,6 +117,10 @@ impl Trial {
 
     pub(in crate::redundancy) fn is_for_loss(&self) -> bool {
         self.alarm.usual_loss.is_some()
+    }
+
+    pub(super) fn is_for_narrow_link(&self) -> bool {
+        self.alarm.narrowness.is_some()
     }
 
     /// Whether the trouble came with a queue, if only a short one.
@@ -292,7 +297,9 @@ impl Trial {
             && scope.streams > 1
             && self.is_queued()
             && step.low > LONG_QUEUE;
-        if !(by_all || is_swamped || self.has_eased()) {
+        let narrowness = self.alarm.narrowness;
+        let is_overrun = narrowness == Some(Narrowness::Overrun);
+        if !(by_all || is_swamped || is_overrun || self.has_eased()) {
             let queue = if self.alarm.queued { self.peak } else { 0.0 };
             return Verdict::NotOurs {
                 stayed: Trouble { loss, queue },
@@ -316,24 +323,27 @@ impl Trial {
             safe: step.allowance.ratio,
             took,
             is_certain: is_swamped
+                || narrowness.is_some()
                 || (self.alarm.queued && step.has_drained_steadily())
                 || (was_overload && before.is_shared()),
+            narrowness,
             by_all: by_all || (self.is_wide() && scope.is_large_majority()),
         })
     }
 }
 
 /// A cut must be deep for its effect, or the lack of one, to mean something.
-fn first_cut(evidence: &Sample) -> Allowance {
+fn first_cut(alarm: &Alarm) -> Allowance {
+    let evidence = &alarm.evidence;
     let is_deep = evidence.spending() > 2.0 * Allowance::BUNDLES.ratio;
     // A queue that is this far beyond its limit leaves no time for two steps.
     let is_urgent = (evidence.queue()).is_some_and(|queue| queue >= 3.0 * evidence.queue_limit);
-    if !is_deep || is_urgent {
+    if !is_deep || is_urgent || alarm.narrowness == Some(Narrowness::Overrun) {
         return Allowance::NOTHING;
     }
     // A lone stream is most likely in a bad spell, and keeps what a full link would still carry.
     let carried = LONE_CUT * (1.0 + evidence.spending()) * (1.0 - evidence.loss()) - 1.0;
-    match evidence.is_shared() || carried < Allowance::BUNDLES.ratio {
+    match evidence.is_shared() || alarm.narrowness.is_some() || carried < Allowance::BUNDLES.ratio {
         true => Allowance::BUNDLES,
         false => Allowance::up_to(carried),
     }

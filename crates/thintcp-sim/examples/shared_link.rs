@@ -1,16 +1,24 @@
 //! Prints where adaptive redundancy makes players on a shared link later than no copies would.
 //!
 //! Each cell covers ten links: a policer and four queues, each with and without random loss.
-//! With the argument `shadow`, the copies are shadow mode's.
+//! With the argument `shadow`, the copies are shadow mode's. With `throttled`, the link is wide
+//! for the first 20 s, and PIE takes the place of the policer, whose rate cannot change.
 
 use thintcp_settings::{FileError, Source};
 use thintcp_sim::Study;
 
 const PLAYERS: [u32; 6] = [1, 2, 10, 60, 160, 500];
 const LOAD_PERCENT: [u32; 3] = [50, 80, 95];
+const THROTTLED_LOAD_PERCENT: [u32; 3] = [30, 50, 80];
 const QUEUES: [u32; 4] = [5, 40, 300, 1000];
 /// The bits per second of one tick20 player without copies.
 const PLAYER_RATE: u32 = 172 * 8 * 20;
+
+#[derive(Clone, Copy)]
+struct Mode {
+    shadow: bool,
+    throttled: bool,
+}
 
 struct Outcome {
     link: String,
@@ -19,34 +27,47 @@ struct Outcome {
 }
 
 fn main() -> Result<(), FileError> {
-    let shadow = std::env::args().any(|argument| argument == "shadow");
-    println!("| Players | 50% load | 80% | 95% |\n|---|---|---|---|");
+    let is_given = |word| std::env::args().any(|argument| argument == word);
+    let mode = Mode {
+        shadow: is_given("shadow"),
+        throttled: is_given("throttled"),
+    };
+    let loads @ [low, middle, high] = match mode.throttled {
+        true => THROTTLED_LOAD_PERCENT,
+        false => LOAD_PERCENT,
+    };
+    println!("| Players | {low}% load | {middle}% | {high}% |\n|---|---|---|---|");
     for players in PLAYERS {
         print!("| {players} |");
-        for load in LOAD_PERCENT {
-            print!(" {} |", summarise(sweep(players, load, shadow)?));
+        for load in loads {
+            print!(" {} |", summarise(sweep(players, load, mode)?));
         }
         println!();
     }
     Ok(())
 }
 
-fn sweep(players: u32, load: u32, shadow: bool) -> Result<Vec<Outcome>, FileError> {
+fn sweep(players: u32, load: u32, mode: Mode) -> Result<Vec<Outcome>, FileError> {
     let rate = players * PLAYER_RATE * 100 / load;
-    let policer = ("policer".to_owned(), format!("police = '{rate}bit'"));
-    let queues = QUEUES.map(|queue| {
-        let keys = format!("rate = '{rate}bit', queue = {queue}");
-        (format!("queue {queue}"), keys)
-    });
+    let (wire, warm_up) = match mode.throttled {
+        true => (format!("rates = '1Gbit for 20s then {rate}bit'"), 40),
+        false => (format!("rate = '{rate}bit'"), 20),
+    };
+    let dropper = match mode.throttled {
+        true => ("PIE".to_owned(), format!("{wire}, aqm = 'pie'")),
+        false => ("policer".to_owned(), format!("police = '{rate}bit'")),
+    };
+    let queues = QUEUES.map(|queue| (format!("queue {queue}"), format!("{wire}, queue = {queue}")));
     let mut outcomes = Vec::new();
-    for (name, keys) in [policer].into_iter().chain(queues) {
+    for (name, keys) in [dropper].into_iter().chain(queues) {
         for loss in ["0%", "3%"] {
             let scenario = format!(
-                "warm_up = '20s'\nduration = '30s'\nrepeats = {}\nshadow = {shadow}
+                "warm_up = '{warm_up}s'\nduration = '30s'\nrepeats = {}\nshadow = {}
                 path = {{ rtt = '50ms', loss = '{loss}', {keys} }}
                 flow = [{{ profile = 'tick20', count = {players} }}]
                 sweep.tcp.redundancy = ['off', 'adaptive']",
-                (120 / players).max(2)
+                (120 / players).max(2),
+                mode.shadow
             );
             let runs = Study::parse(&Source::new(&name, &scenario))?.run().runs;
             let late = |run: usize| runs[run].all.late_per_1000.unwrap_or(f64::NAN);

@@ -30,6 +30,8 @@ pub enum Kind<'a> {
     Thintcp(&'a str),
     /// Shadow mode beside the backend, with these flags.
     Shadow(&'a str),
+    /// Shadow mode on another port, which costs only what any packet socket does.
+    Elsewhere,
 }
 
 /// A proxy on the server's host of a site.
@@ -75,6 +77,10 @@ impl Proxy {
                     "10.78.0.2:7000",
                 )
             }
+            Kind::Elsewhere => (
+                Some(site.daemon("--shadow wan0 --ports 9")),
+                "10.77.0.1:7000",
+            ),
             Kind::Shadow(flags) => {
                 let daemon = site.daemon(&format!("--shadow wan0 --ports 7000 {flags}"));
                 (Some(daemon), "10.77.0.1:7000")

@@ -145,9 +145,18 @@ pub fn download_rows() -> Vec<Row> {
         let (server, client) = proxy.join(&proxy.site.players);
         bulk::transfer(server, client, meter())
     };
-    let wired = kinds.map(|kind| Proxy::start(Site::wired(), kind));
-    let fast = medians(15, |_| {
+    let wired =
+        [DEFAULT, Kind::Elsewhere, Kind::Direct].map(|kind| Proxy::start(Site::wired(), kind));
+    let [unlimited, elsewhere, bare] = medians(31, |_| {
         wired.each_ref().map(|proxy| download(proxy, Meter::local))
+    });
+    let shaped = kinds.map(|kind| {
+        let site = Site::wired();
+        (site.server).run("tc qdisc add dev wan0 root tbf rate 10gbit burst 2m latency 5ms");
+        Proxy::start(site, kind)
+    });
+    let fast = medians(9, |_| {
+        shaped.each_ref().map(|proxy| download(proxy, Meter::local))
     });
     let lossy = medians(5, |run| {
         let link = &format!(
@@ -171,10 +180,18 @@ pub fn download_rows() -> Vec<Row> {
         )
     };
     vec![
+        row("Download on a shadowed port, at 10 Gbit/s", "Gbit/s", fast),
         row(
-            "Download on a shadowed port, over a veth pair",
+            "The same over a veth pair, as fast as the CPU allows",
             "Gbit/s",
-            fast,
+            [unlimited, bare],
+        ),
+        Row::new(
+            "The same on a port that is not watched",
+            "Gbit/s",
+            elsewhere,
+            ("no daemon", bare),
+            Target::None,
         ),
         row("The same at 50 Mbit/s, 50 ms, 1% loss", "Mbit/s", lossy),
     ]

@@ -72,6 +72,8 @@ impl Stream {
         let Some(position) = position_of(header.ack)
             .filter(|position| header.flags.has(Flags::ACK) && acceptable.contains(position))
         else {
+            let is_download = self.copier.is_download(sent.saturating_sub(1));
+            self.acks_of_unseen = self.acks_of_unseen.saturating_add(is_download.into());
             return Life::GoesOn;
         };
         let mut blocks = Default::default();

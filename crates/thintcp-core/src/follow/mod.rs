@@ -37,6 +37,7 @@ mod watch;
 use alloc::boxed::Box;
 use alloc::vec;
 use alloc::vec::Vec;
+use core::net::SocketAddr;
 
 pub use lateness::Lateness;
 pub use outgoing::{Outgoing, Route};
@@ -52,6 +53,9 @@ use crate::wire::captured::Captured;
 use crate::wire::tcp::Flags;
 use crate::{Checksum, ConfigError, ConnectionId, EndpointConfig, Instant, Stats};
 
+/// Each fast download that is named costs a capture's filter a test for every packet.
+const MAX_FAST_DOWNLOADS: usize = 8;
+
 /// Follows a host's connections on the ports of its [`Watch`]es, and makes their copies.
 pub struct Follower {
     now: Instant,
@@ -64,6 +68,8 @@ pub struct Follower {
     timers: TimerQueue,
     /// The slots of the streams that may have a copy to send.
     ready: Vec<usize>,
+    /// The slots of the streams that may be fast downloads.
+    fast_downloads: Vec<usize>,
     /// How often the capture has lost packets. A stream catches up with it when next touched.
     gaps: u32,
     buffer: Vec<u8>,
@@ -88,6 +94,7 @@ impl Follower {
             past: Vec::new(),
             timers: TimerQueue::default(),
             ready: Vec::new(),
+            fast_downloads: Vec::new(),
             gaps: 0,
             buffer: vec![0; MAX_PACKET],
             close_hook: None,
@@ -187,7 +194,22 @@ impl Follower {
         };
         if self.drive(slot, |stream, cx| stream.on_received(cx, &captured)) == Life::Over {
             self.remove(slot);
+        } else if self.table[slot].stream.is_fast_download()
+            && self.fast_downloads.len() < MAX_FAST_DOWNLOADS
+            && !self.fast_downloads.contains(&slot)
+        {
+            self.fast_downloads.push(slot);
         }
+    }
+
+    /// The host's port and the peer of some connections whose plain ACKs are of no use for now.
+    #[doc(hidden)]
+    pub fn fast_downloads(&mut self) -> Vec<(u16, SocketAddr)> {
+        let stream = |&slot: &usize| Some(&self.table.get(slot)?.stream);
+        (self.fast_downloads).retain(|slot| stream(slot).is_some_and(Stream::is_fast_download));
+        (self.fast_downloads.iter().filter_map(stream))
+            .map(|stream| (stream.flow.local_port, stream.flow.remote()))
+            .collect()
     }
 
     /// Says that the capture has lost packets. Any connection may have ended among them, so

@@ -118,6 +118,7 @@ impl Stream {
         }
         self.charge(cx, bytes + segments * self.sizes.headers(), 0);
         (self.has_written, self.has_copied) = (true, false);
+        self.acks_of_unseen = 0;
     }
 
     /// Takes the bytes of `seen`, from `start` on, that had been sent before.

@@ -73,6 +73,8 @@ pub(super) struct Stream {
     /// The peer's highest ACK. The flight runs ahead of it when it skips bytes.
     pub(super) acked: u64,
     pub(super) sent_fin: bool,
+    /// The ACKs since the last small write that were for a download's bytes which nobody showed us.
+    pub(super) acks_of_unseen: u8,
     /// When the host last sent a segment that fitted in.
     pub(super) last_sent: Instant,
     pub(super) recovery: Option<Recovery>,
@@ -132,6 +134,7 @@ impl Stream {
             held: Held::default(),
             acked: 0,
             sent_fin: false,
+            acks_of_unseen: 0,
             last_sent: now,
             recovery: None,
             peer: Peer::default(),
@@ -170,6 +173,11 @@ impl Stream {
 
     pub(super) fn is_protected(&self) -> bool {
         self.role == Role::Protected
+    }
+
+    /// Whether it sends packets too large to be captured, so that its ACKs say nothing.
+    pub(super) fn is_fast_download(&self) -> bool {
+        self.acks_of_unseen == u8::MAX && !self.sent_fin
     }
 
     /// The position that `seq` names. It is negative for bytes from before the stream was seen.

@@ -353,6 +353,21 @@ fn a_download_gets_no_copies_however_slow_it_is() {
 }
 
 #[test]
+fn only_the_hosts_own_download_makes_its_acks_needless() {
+    let flood = |tap: &mut Tap| (0..300).for_each(|nth| _ = tap.receives(ack(100_000 + nth)));
+    let mut tap = known(Adaptive);
+    flood(&mut tap);
+    assert_eq!(tap.follower.fast_downloads(), []);
+    // The capture has left out the large packets between these.
+    tap.sends(write(90_001..91_001));
+    flood(&mut tap);
+    assert_eq!(tap.follower.fast_downloads().len(), 1);
+    tap.copies_in(TICK);
+    tap.sends(write(91_001..91_101));
+    assert_eq!(tap.follower.fast_downloads(), []);
+}
+
+#[test]
 fn fixed_copies_keep_to_the_fair_rate_and_the_cap() {
     let rate_of = |loss, change: fn(&mut Config)| {
         let mut settings = config(|config| config.redundancy = Fixed(8));

@@ -2,6 +2,7 @@
 //!
 //! It reads from the IP header on, so it holds for any link header, or none.
 
+use std::net::{IpAddr, SocketAddr};
 use std::ops::RangeInclusive;
 
 use libc::{
@@ -19,6 +20,7 @@ pub const MAX_RANGES: usize = 256;
 pub(super) const LARGEST_PACKET: u32 = 16 * 1024;
 /// The longest link, IP and TCP headers, which is all that is needed of an incoming packet.
 const HEADERS: u32 = 22 + 60 + 60;
+const FIN_SYN_RST: u32 = 0b111;
 
 const DROP: SockFilter = op(BPF_RET, 0);
 
@@ -59,7 +61,34 @@ fn choose(value: u32, then: Vec<SockFilter>, otherwise: Vec<SockFilter>) -> Vec<
         .collect()
 }
 
-pub(super) fn for_ports(ports: &[RangeInclusive<u16>]) -> Vec<SockFilter> {
+/// Drops an incoming segment from `peer` to `port`, unless it opens or closes a connection.
+fn drop_acks(&(port, peer): &(u16, SocketAddr)) -> [SockFilter; 7] {
+    // The last word of an IPv6 address tells peers apart well enough.
+    let (offset, address) = match peer.ip() {
+        IpAddr::V4(ip) => (12, ip.to_bits()),
+        IpAddr::V6(ip) => (20, ip.to_bits() as u32),
+    };
+    [
+        ip(BPF_LD | BPF_W | BPF_IND, 0),
+        branch(
+            BPF_JEQ,
+            u32::from(peer.port()) << 16 | u32::from(port),
+            0,
+            5,
+        ),
+        ip(BPF_LD | BPF_W | BPF_ABS, offset),
+        branch(BPF_JEQ, address, 0, 3),
+        ip(BPF_LD | BPF_B | BPF_IND, 13),
+        branch(BPF_JSET, FIN_SYN_RST, 1, 0),
+        DROP,
+    ]
+}
+
+/// Picks the segments of the host's `ports`, but for the ACKs of some `downloads`.
+pub(super) fn for_ports(
+    ports: &[RangeInclusive<u16>],
+    downloads: &[(u16, SocketAddr)],
+) -> Vec<SockFilter> {
     // A tag that is already in the frame hides the protocol, but not the IP header.
     let mut program = vec![
         load_fact(SKF_AD_PROTOCOL),
@@ -95,10 +124,11 @@ pub(super) fn for_ports(ports: &[RangeInclusive<u16>]) -> Vec<SockFilter> {
         ip(BPF_LD | BPF_H | BPF_IND, 0),
         op(BPF_LDX | BPF_IMM, LARGEST_PACKET),
     ];
-    let incoming = vec![
+    let mut incoming: Vec<_> = downloads.iter().flat_map(drop_acks).collect();
+    incoming.extend([
         ip(BPF_LD | BPF_H | BPF_IND, 2),
         op(BPF_LDX | BPF_IMM, HEADERS),
-    ];
+    ]);
     program.extend(choose(PACKET_OUTGOING.into(), outgoing, incoming));
 
     for (later, range) in ports.iter().enumerate().rev() {

@@ -6,6 +6,7 @@ mod prefetch;
 mod sys;
 
 use std::io::{self, Read};
+use std::net::SocketAddr;
 use std::ops::RangeInclusive;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::time::Duration;
@@ -54,7 +55,7 @@ impl PacketSocket {
         let socket = Socket::new(Domain::PACKET, Type::RAW.nonblocking(), None)?;
         socket.set_send_buffer_size(BUFFER_SIZE)?;
         socket.set_recv_buffer_size(BUFFER_SIZE)?;
-        socket.attach_filter(&filter::for_ports(&[]))?;
+        socket.attach_filter(&filter::for_ports(&[], &[]))?;
         Ok(Self {
             ring: Ring::map(socket.as_fd())?,
             socket,
@@ -67,8 +68,14 @@ impl PacketSocket {
     }
 
     /// Shows the segments from and to these ports of the host: [`MAX_RANGES`] at most.
-    pub fn set_ports(&self, ports: &[RangeInclusive<u16>]) -> io::Result<()> {
-        self.socket.attach_filter(&filter::for_ports(ports))
+    /// It leaves out the plain ACKs of [`downloads`](Follower::fast_downloads).
+    pub fn set_ports(
+        &self,
+        ports: &[RangeInclusive<u16>],
+        downloads: &[(u16, SocketAddr)],
+    ) -> io::Result<()> {
+        self.socket
+            .attach_filter(&filter::for_ports(ports, downloads))
     }
 
     /// Watches the interface that has this name now. While that stays the same, the

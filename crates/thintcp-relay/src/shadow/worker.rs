@@ -1,5 +1,7 @@
 //! The shadow's thread: packets from the rings to the follower, and copies back.
 
+use std::net::SocketAddr;
+use std::ops::RangeInclusive;
 use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 use std::{io, thread};
@@ -36,6 +38,9 @@ struct Tap {
 
 pub(super) struct Worker {
     taps: Vec<Tap>,
+    ports: Vec<RangeInclusive<u16>>,
+    /// The fast downloads whose ACKs the taps leave out.
+    downloads: Vec<(u16, SocketAddr)>,
     clock: Clock,
     lag: Lag,
     review_at: Instant,
@@ -48,6 +53,8 @@ impl Worker {
     pub(super) fn new(settings: &Settings, hook: Hook) -> io::Result<Self> {
         let mut worker = Self {
             taps: Vec::new(),
+            ports: ports_of(settings),
+            downloads: Vec::new(),
             clock: Clock::system(),
             lag: Lag::new(Instant::ZERO),
             review_at: Instant::ZERO,
@@ -55,7 +62,7 @@ impl Worker {
             hook,
         };
         for name in &settings.interfaces {
-            worker.watch(name, settings)?;
+            worker.watch(name)?;
         }
         Ok(worker)
     }
@@ -163,40 +170,59 @@ impl Worker {
     fn review(&mut self, state: &Mutex<State>) -> bool {
         let pending = lock(state).pending.take();
         if let Some(settings) = pending {
+            (self.ports, self.downloads) = (ports_of(&settings), Vec::new());
             self.taps
                 .retain(|tap| settings.interfaces.contains(&tap.name));
             for name in &settings.interfaces {
-                if let Err(error) = self.watch(name, &settings) {
+                if let Err(error) = self.watch(name) {
                     let interface = name.clone();
                     (self.hook)(Event::Failed { interface, error });
                 }
             }
         }
         (self.taps.iter_mut().filter_map(Tap::attach)).for_each(&*self.hook);
+        let downloads = lock(state).follower.fast_downloads();
+        self.leave_out(downloads);
         self.review_at = self.clock.now() + REVIEW;
         let mut state = lock(state);
         state.stats.interfaces = self.interfaces();
         !state.is_stopped
     }
 
-    /// Watches the ports of `settings` on an interface, which may be watched already.
-    fn watch(&mut self, name: &str, settings: &Settings) -> io::Result<()> {
-        let ports: Vec<_> = (settings.watches.iter())
-            .map(|watch| watch.ports.clone())
-            .collect();
+    /// Capturing the ACKs of a fast download would slow it down.
+    fn leave_out(&mut self, downloads: Vec<(u16, SocketAddr)>) {
+        if downloads == self.downloads {
+            return;
+        }
+        for Tap { socket, .. } in &self.taps {
+            // Beside very many ranges, an older kernel may have no room for them.
+            let _ = (socket.set_ports(&self.ports, &downloads))
+                .or_else(|_| socket.set_ports(&self.ports, &[]));
+        }
+        self.downloads = downloads;
+    }
+
+    /// Watches the ports on an interface, which may be watched already.
+    fn watch(&mut self, name: &str) -> io::Result<()> {
         if let Some(tap) = self.taps.iter().find(|tap| tap.name == name) {
-            return tap.socket.set_ports(&ports);
+            return tap.socket.set_ports(&self.ports, &[]);
         }
         let mut tap = Tap {
             name: name.to_owned(),
             socket: PacketSocket::open()?,
             outcome: None,
         };
-        tap.socket.set_ports(&ports)?;
+        tap.socket.set_ports(&self.ports, &[])?;
         tap.attach().into_iter().for_each(&*self.hook);
         self.taps.push(tap);
         Ok(())
     }
+}
+
+fn ports_of(settings: &Settings) -> Vec<RangeInclusive<u16>> {
+    (settings.watches.iter())
+        .map(|watch| watch.ports.clone())
+        .collect()
 }
 
 impl Tap {

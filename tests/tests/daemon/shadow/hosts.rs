@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 
 use socket2::{Domain, Protocol, Socket, Type};
-use thintcp_io::plumbing::packet::PacketSocket;
+use thintcp_io::plumbing::packet::{PacketSocket, Seen};
 use thintcp_tests::{accept, veth};
 
 use super::*;
@@ -179,4 +179,60 @@ fn a_download_arrives_whole_with_next_to_no_copies() {
         let copied = figures(&site)["redundant_bytes"].as_u64().unwrap();
         assert!(copied < len as u64 / 30, "{copied}");
     }
+}
+
+#[test]
+#[ignore = "needs root"]
+fn the_filter_leaves_out_only_the_plain_acks_of_the_downloads_that_it_is_given() {
+    const FIN: u8 = 1;
+    let site = Site::wired();
+    let listener = site.listen("[::]:7000");
+    for (address, ip_header_len) in [(PUBLIC, 20), ("[fd77::1]:7000", 40)] {
+        let pairs = [(); 2].map(|()| site.join(address, &listener));
+        let [download, other] = pairs.each_ref().map(|it| it.player.local_addr().unwrap());
+        let mut stranger = other;
+        stranger.set_ip(address.parse::<SocketAddr>().unwrap().ip());
+        let mut socket = site.server.enter(PacketSocket::open).unwrap();
+        let downloads = [(7000, download), (7001, other), (7000, stranger)];
+        socket.set_ports(&[7000..=7000], &downloads).unwrap();
+        socket.attach("wan0").unwrap();
+        for pair in &pairs {
+            pair.talk();
+            pair.player.shutdown(std::net::Shutdown::Write).unwrap();
+            assert_eq!((&pair.server).read(&mut [0]).unwrap(), 0);
+        }
+        let mut incoming = Vec::new();
+        while socket.next_time().is_some() {
+            socket.take(|seen| {
+                if let Seen::Incoming(packet) = seen {
+                    let tcp = &packet[ip_header_len..];
+                    incoming.push((u16::from_be_bytes([tcp[0], tcp[1]]), tcp[13] & FIN));
+                }
+            });
+        }
+        let has = |peer: SocketAddr| [0, FIN].map(|fin| incoming.contains(&(peer.port(), fin)));
+        assert_eq!([has(download), has(other)], [[false, true], [true, true]]);
+    }
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_fast_download_is_left_out_of_the_capture_until_the_game_begins() {
+    let site = Site::wired();
+    let _daemon = site.daemon(SHADOW);
+    let filter = || site.server.run("ss -0b | grep -o 'filter ([0-9]*)'");
+    let usual = filter();
+    let pair = site.join(PUBLIC, &site.listen("0.0.0.0:7000"));
+    let (file, mut received) = (vec![7; 32 << 20], vec![0; 32 << 20]);
+    eventually("the filter changes", || {
+        std::thread::scope(|scope| {
+            scope.spawn(|| (&pair.server).write_all(&file).unwrap());
+            (&pair.player).read_exact(&mut received).unwrap();
+        });
+        filter() != usual
+    });
+    eventually("it changes back", || {
+        deliver(&pair, 100);
+        filter() == usual
+    });
 }

@@ -16,6 +16,7 @@ mod overload;
 mod shadow;
 mod simulation;
 mod soak;
+mod throttle;
 mod transfer;
 
 use serde_json::Value;

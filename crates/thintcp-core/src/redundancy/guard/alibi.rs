@@ -28,6 +28,7 @@ pub(super) struct Alibi {
     first_queue: f32,
     seconds: f32,
     pardons: u8,
+    /// The link has shown that it is narrow.
     is_narrow: bool,
 }
 

@@ -3,6 +3,7 @@
 //! Trouble also ends by itself, so one conviction proves little. On a path that has carried the
 //! streams for a while it takes three in a row. Trouble that comes with a new load is more
 //! likely the load's doing, and there two will do. A last one that is beyond doubt counts twice.
+//! A link that a stream has overrun needs only one.
 
 use super::Allowance;
 use super::ramp::Ramp;

@@ -55,6 +55,7 @@ pub(super) struct Conviction {
     pub(super) safe: f32,
     pub(super) took: Span,
     pub(super) is_certain: bool,
+    /// What the link had shown before the trial.
     pub(super) narrowness: Option<Narrowness>,
     /// It took the wide step.
     pub(super) by_all: bool,

@@ -2,10 +2,9 @@
 
 use core::ops::Range;
 
-use super::guard::Allowance;
 use super::room::Room;
 use super::schedule::Schedule;
-use super::{Copier, SPACING, View, is_adaptive};
+use super::{Copier, View, is_adaptive};
 use crate::Redundancy;
 use crate::context::Context;
 use crate::send::{Fate, Record};
@@ -16,33 +15,9 @@ impl Copier {
         self.riders(cx, view, view.flight.records().len(), fresh, 0)
     }
 
-    /// The records to send behind a write that has left without them, in a packet of their own.
-    pub(crate) fn trailer(&mut self, cx: &mut Context, view: &View) -> Range<usize> {
-        let records = view.flight.records();
-        let is_fresh = |record: &&Record| cx.now.since(record.first_sent) < SPACING / 2;
-        let end = records.len() - records.iter().rev().take_while(is_fresh).count();
-        let fresh = records
-            .get(end)
-            .map_or(0, |first| view.flight.sent() - first.start);
-        let riders = self.riders(cx, view, end, fresh, view.headers);
-        match riders.is_empty() || self.can_wait_for_repeat(cx, view) {
-            true => end..end,
-            false => riders,
-        }
-    }
-
-    /// Whether a write is about to be repeated anyway, so that one packet can carry it and the
-    /// older records. In a spell of loss they need every chance, and do not wait.
-    fn can_wait_for_repeat(&self, cx: &Context, view: &View) -> bool {
-        is_adaptive(cx.config)
-            && self.policy.plan.repeats_at_once()
-            && self.policy.allowance() == Allowance::FULL
-            && !self.schedule(cx.config).is_overdue(cx.now, view)
-    }
-
     /// The records below `end` that go with `fresh` bytes, if that costs `overhead` besides.
     #[inline(always)]
-    fn riders(
+    pub(super) fn riders(
         &mut self,
         cx: &mut Context,
         view: &View,

@@ -12,6 +12,8 @@ const HEARSAY: f32 = 128.0;
 const COPIES_PER_MESSAGE: f32 = 0.25;
 /// An outage is one event. Counted in full, it would pass for a path that is always bad.
 const LONGEST_RUN: u8 = 4;
+/// For this many messages after a loss, another is far more likely than usual.
+const LATELY: u16 = 20;
 /// Loss has surged when the log-likelihood ratio for [`SURGE_FACTOR`] times the known rate
 /// exceeds this.
 const SURGE_EVIDENCE: f32 = 5.0;
@@ -233,6 +235,11 @@ impl History {
     /// Takes back a loss that turned out to be none.
     pub(super) fn uncount_loss(&mut self) {
         self.tally.lost = (self.tally.lost - 1.0).max(0.0);
+    }
+
+    /// Whether one of the latest few messages was lost. Bad spells come in clusters.
+    pub(super) fn has_lost_lately(&self) -> bool {
+        matches!(self.streak, Streak::SinceLoss(count) if count < LATELY)
     }
 
     /// Whether it has gone without a loss for `first` messages, or for `again` after a loss.

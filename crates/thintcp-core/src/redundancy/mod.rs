@@ -20,6 +20,7 @@ mod rhythm;
 mod room;
 mod schedule;
 mod throughput;
+mod trailers;
 mod view;
 
 use core::net::IpAddr;

@@ -128,6 +128,10 @@ impl Policy {
         (self.active.as_ref()).is_some_and(|active| active.reflex.merges)
     }
 
+    pub(super) fn has_lost_lately(&self) -> bool {
+        self.history.has_lost_lately()
+    }
+
     /// Whether the stream wants copies, and may send some.
     pub(super) fn is_copying(&self) -> bool {
         !self.plan.is_empty() && self.allowance().ratio > 0.0

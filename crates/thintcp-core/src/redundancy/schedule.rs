@@ -47,6 +47,12 @@ impl Schedule<'_> {
             && (age < goal * 2 || age > view.rtt.smoothed_or_default() + SPACING))
     }
 
+    /// Whether a record of this `age` is too late already, and its ACK due before its next copy.
+    pub(super) fn can_wait_for_ack(self, record: &Record, age: Span, view: &View) -> bool {
+        matches!(self, Self::Planned(plan, goal) if age >= goal * 2
+            && plan.next_mark(record).is_none_or(|mark| mark > view.rtt.smoothed_or_default()))
+    }
+
     /// When the oldest record's ACK is so late that all its copies may be lost. One more
     /// costs nothing while ACKs come on time, and beats the tail probe by a round trip.
     fn overdue_at(self, view: &View) -> Option<Instant> {

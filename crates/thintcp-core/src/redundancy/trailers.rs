@@ -1,0 +1,59 @@
+//! What a follower sends in place of a bundle.
+//!
+//! A write has left by the time that it is seen, so its riders follow in a *trailer*. After a
+//! spell of loss both packets must arrive, where one bundle would do. So while spells are about,
+//! a trailer carries the write as well. In calm times it is the shorter for that.
+
+use core::ops::Range;
+
+use super::guard::Allowance;
+use super::room::Room;
+use super::{Copier, SPACING, View, is_adaptive};
+use crate::context::Context;
+use crate::send::Record;
+
+impl Copier {
+    /// The records to send behind the latest write.
+    pub(crate) fn trailer(&mut self, cx: &mut Context, view: &View) -> Range<usize> {
+        let records = view.flight.records();
+        let is_fresh = |record: &&Record| cx.now.since(record.first_sent) < SPACING / 2;
+        let end = records.len() - records.iter().rev().take_while(is_fresh).count();
+        let fresh = (records.get(end)).map_or(0, |first| view.flight.sent() - first.start);
+        let riders = self.riders(cx, view, end, fresh, view.headers);
+        if riders.is_empty() || !is_adaptive(cx.config) {
+            return riders;
+        }
+        let schedule = self.schedule(cx.config);
+        let is_overdue = schedule.is_overdue(cx.now, view);
+        if !self.policy.plan.expects_outages {
+            return match self.repeats_write_at_once() && !is_overdue {
+                true => end..end,
+                false => riders,
+            };
+        }
+        if is_overdue || self.policy.has_lost_lately() {
+            return self.with_write(cx, view, riders);
+        }
+        let can_wait = |record: &&Record| {
+            schedule.can_wait_for_ack(record, cx.now.since(record.first_sent), view)
+        };
+        riders.start + records.range(riders.clone()).take_while(can_wait).count()..end
+    }
+
+    /// Then one packet can carry the write and the older records.
+    fn repeats_write_at_once(&self) -> bool {
+        self.policy.plan.repeats_at_once() && self.policy.allowance() == Allowance::FULL
+    }
+
+    /// Extends `riders` over the write behind them, if the funds and the caps have room for all.
+    fn with_write(&mut self, cx: &mut Context, view: &View, riders: Range<usize>) -> Range<usize> {
+        let funds = self.funds(cx, view);
+        let bytes = funds.bytes.saturating_sub(view.headers).min(view.mss);
+        let (records, mut room) = (view.flight.records(), Room::new(cx.config, bytes));
+        let fits = |record: &Record| record.is_thin() && room.take(record);
+        match funds.plentiful && records.range(riders.start..).all(fits) {
+            true => riders.start..records.len(),
+            false => riders,
+        }
+    }
+}

@@ -29,6 +29,17 @@ const OVERRUN_PERIODS: f32 = 4.0;
 const PERIODS_BEHIND: f32 = 2.0;
 /// Heavy loss leaves a path behind too, but does not lengthen its queue by this much.
 const GROWTH: f32 = 60.0;
+/// A bad spell can do both, but delivers in fits. So no period may be this much faster than the
+/// average, unless the queue has grown by this much.
+const FITFUL: f32 = 1.5;
+const RUNAWAY: f32 = 200.0;
+
+/// A link that falls only a little behind takes longer to build a long queue.
+const LONG_QUEUE: f32 = 350.0;
+/// It is overrun too if its rate stays within this of its average, while the offer moves from
+/// below that to above, and by this factor.
+const PINNED: f32 = 1.15;
+const SWING: f32 = 2.7;
 
 /// A short queue *overflows* instead. Then for so many periods less than this share arrives,
 /// and in none of them this much faster than on average.
@@ -62,7 +73,7 @@ impl Throughput {
             return;
         };
         if now.since(core::mem::replace(&mut meter.acked_at, now)) > STALL {
-            meter.behind = Sums::default();
+            (meter.behind, meter.level) = Default::default();
         }
         meter.period.delivered += delivered as f32;
         if now.since(meter.period.began) >= PERIOD.max(min_rtt) {
@@ -86,6 +97,8 @@ struct Meter {
     previous: Period,
     /// The periods in a row in which the path has not kept up.
     behind: Sums,
+    /// The periods in a row in which it has delivered at one rate.
+    level: Sums,
     /// The latest periods, up to [`OVERFLOW_PERIODS`].
     lately: Sums,
     finding: Option<(Narrowness, f32)>,
@@ -100,6 +113,7 @@ impl Meter {
             period: Period::new(now, queue),
             previous: Period::new(now, queue),
             behind: Sums::default(),
+            level: Sums::default(),
             lately: Sums::default(),
             finding: None,
         }
@@ -117,7 +131,13 @@ impl Meter {
         }
         if self.behind.keeps_up() {
             self.behind = Sums::default();
-        } else if self.behind.is_overrun(self.queue) {
+        }
+        self.level.add(now, &previous, &period);
+        if self.level.unevenness() > PINNED || self.level.periods > OVERFLOW_PERIODS {
+            self.level = Sums::default();
+            self.level.add(now, &previous, &period);
+        }
+        if self.behind.is_overrun(self.queue) || self.level.is_pinned() {
             self.finding = Some((Narrowness::Overrun, self.queue));
         }
     }
@@ -151,6 +171,7 @@ struct Sums {
     longest_queue: f32,
     due: f32,
     delivered: f32,
+    slowest_offer: Option<f32>,
     fastest_offer: f32,
     fastest_delivery: f32,
 }
@@ -169,8 +190,20 @@ impl Sums {
         self.due += previous.sent;
         self.delivered += period.delivered;
         let offer = previous.sent / millis(previous.began, period.began);
+        if offer > 0.0 {
+            self.slowest_offer = Some(self.slowest_offer.map_or(offer, |least| least.min(offer)));
+        }
         self.fastest_offer = self.fastest_offer.max(offer);
         self.fastest_delivery = self.fastest_delivery.max(period.delivered / length);
+    }
+
+    fn rate(&self) -> f32 {
+        self.delivered / self.millis
+    }
+
+    /// How much faster than on average the path delivered in its best period.
+    fn unevenness(&self) -> f32 {
+        self.fastest_delivery / self.rate()
     }
 
     /// The bytes that the path would have to deliver, to have kept up.
@@ -183,13 +216,22 @@ impl Sums {
     }
 
     fn is_overrun(&self, queue: f32) -> bool {
+        let growth = queue - self.first_queue;
         self.periods >= OVERRUN_PERIODS
             && self.missing() > PERIODS_BEHIND * self.delivered / self.periods
-            && queue > self.first_queue + GROWTH
+            && (growth > RUNAWAY || (growth > GROWTH && self.unevenness() < FITFUL))
+    }
+
+    fn is_pinned(&self) -> bool {
+        let has_swung = |slowest: f32| {
+            slowest < self.rate() && self.fastest_offer > (SWING * slowest).max(PINNED * self.rate())
+        };
+        self.periods >= OVERRUN_PERIODS
+            && self.longest_queue > LONG_QUEUE
+            && self.slowest_offer.is_some_and(has_swung)
     }
 
     fn overflows(&self) -> bool {
-        self.delivered < OVERFLOW_SHARE * self.due
-            && self.fastest_delivery < STEADY * self.delivered / self.millis
+        self.delivered < OVERFLOW_SHARE * self.due && self.unevenness() < STEADY
     }
 }

@@ -8,6 +8,7 @@
 mod alibi;
 mod allowance;
 mod case;
+mod lingering;
 mod ramp;
 mod step;
 mod symptoms;
@@ -23,8 +24,9 @@ pub(super) use wander::{Delay, Wander};
 
 use self::alibi::Alibi;
 use self::case::Case;
+use self::lingering::Lingering;
 use self::ramp::Ramp;
-use self::symptoms::{PLAUSIBLE_LOSS, Sample, Stance, Symptoms, WARY_QUEUE};
+use self::symptoms::{Alarm, PLAUSIBLE_LOSS, Sample, Stance, Symptoms, WARY_QUEUE};
 use self::trial::{Conviction, Verdict};
 use crate::Instant;
 use crate::time::Span;
@@ -107,6 +109,7 @@ enum Stage {
 pub(super) struct Guard {
     stage: Stage,
     symptoms: Symptoms,
+    lingering: Lingering,
     period: Sample,
     period_began: Instant,
     case: Case,
@@ -147,6 +150,7 @@ impl Guard {
         self.trial()?;
         let mut successor = Self {
             case: self.case.successor(),
+            lingering: self.lingering.successor(),
             ..Self::default()
         };
         successor.symptoms.copy_baseline(&self.symptoms);
@@ -158,6 +162,7 @@ impl Guard {
         if other.is_open() {
             self.symptoms.tolerate(&other.symptoms);
             self.case.inherit(&other.case);
+            self.lingering.inherit(&other.lingering);
         }
     }
 
@@ -185,10 +190,12 @@ impl Guard {
     pub(super) fn observe(&mut self, now: Instant, message: &Observation, scope: Scope) {
         let streams = scope.streams;
         let mut message = *message;
-        let may_be_narrow =
-            self.case.is_unfamiliar(streams) || self.trial().is_some_and(Trial::is_for_narrow_link);
-        if streams == 1 && may_be_narrow {
-            // On a narrow link, what looks like the path's wandering is the queue of its copies.
+        let may_be_narrow = match streams {
+            1 => self.case.is_unfamiliar(1) || self.trial().is_some_and(Trial::is_for_narrow_link),
+            _ => self.lingering.suggests_overflow(),
+        };
+        if may_be_narrow {
+            // On a narrow link, what looks like the path's wandering is the queue of the copies.
             message.delay = message.delay.map(Delay::all_as_queue);
         }
         let elapsed = now.since(self.period_began);
@@ -248,9 +255,12 @@ impl Guard {
             return self.release();
         }
         let stance = self.stance(scope.streams);
+        // More copies would only lengthen a queue that they are known to feed.
+        let is_full = stance == Stance::Wary && self.symptoms.own_queue() > WARY_QUEUE;
+        let alarm = self.find_alarm(period, seconds, stance);
         match &mut self.stage {
             Stage::Open => {
-                if let Some(alarm) = self.symptoms.judge(period, stance) {
+                if let Some(alarm) = alarm {
                     self.case.on_first_alarm(now, scope.streams);
                     let trial = Trial::new(now, alarm, self.case.is_suspect());
                     self.stage = Stage::Trial(Box::new(trial), None);
@@ -260,9 +270,7 @@ impl Guard {
             }
             Stage::Limited(ramp) => {
                 self.case.limited_at = now;
-                // More copies would only lengthen a queue that they are known to feed.
-                let is_full = stance == Stance::Wary && self.symptoms.own_queue() > WARY_QUEUE;
-                if let Some(alarm) = self.symptoms.judge(period, stance) {
+                if let Some(alarm) = alarm {
                     let trial = Trial::new(now, alarm, self.case.is_suspect());
                     self.stage = Stage::Trial(Box::new(trial), Some(*ramp));
                 } else if !(is_full || self.symptoms.are_present())
@@ -274,10 +282,22 @@ impl Guard {
             Stage::Trial(trial, interrupted) => {
                 let (interrupted, had_copies) = (*interrupted, trial.had_copies());
                 if let Some(verdict) = trial.judge(now, period, scope) {
+                    if trial.is_for_lingering_loss() {
+                        (self.lingering).on_verdict(matches!(verdict, Verdict::Ours(_)));
+                    }
                     self.carry_out(now, verdict, interrupted, had_copies);
                 }
             }
         }
+    }
+
+    fn find_alarm(&mut self, period: &Sample, seconds: f32, stance: Stance) -> Option<Alarm> {
+        if self.trial().is_some() || period.messages == 0.0 {
+            return None;
+        }
+        let lingered = self.lingering.judge(period, seconds);
+        let alarm = self.symptoms.judge(period, stance);
+        alarm.or_else(|| Some(self.symptoms.alarm_for(self.lingering.loss(), lingered?)))
     }
 
     fn carry_out(&mut self, now: Instant, verdict: Verdict, ramp: Option<Ramp>, had_copies: bool) {

@@ -30,6 +30,8 @@ const LONE_ALARM: f32 = 24.0;
 /// In a new stream it may as well be a policer, such as those that throttle mobile plans.
 const NEW_LONE_LOSS_STEP: f32 = 0.25;
 const NEW_LONE_ALARM: f32 = 10.0;
+/// Loss that has lingered is known as well as from this many messages.
+const LINGERING_MESSAGES: f32 = 200.0;
 
 /// A thin stream alone can hardly fill a link, so its delay must rise this far to be suspect.
 /// Less will do until the path has carried it for a while, since it may be a throttled one.
@@ -157,6 +159,14 @@ pub(in crate::redundancy) enum Narrowness {
     Overflow,
 }
 
+/// Loss has lasted for longer than a bad spell would.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Lingered {
+    Once,
+    /// It has outlasted a gentle cut. A policer's may, so the next cut can go all the way.
+    Again,
+}
+
 /// Trouble that calls for a trial.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Alarm {
@@ -166,6 +176,7 @@ pub(super) struct Alarm {
     pub(super) usual_loss: Option<f32>,
     pub(super) queued: bool,
     pub(super) narrowness: Option<Narrowness>,
+    pub(super) lingered: Option<Lingered>,
 }
 
 #[derive(Debug)]
@@ -286,7 +297,25 @@ impl Symptoms {
                 .then_some(self.own_loss),
             queued: self.queued_periods > 1,
             narrowness: None,
+            lingered: None,
         })
+    }
+
+    /// The alarm for this much `loss`, which has `lingered`.
+    pub(super) fn alarm_for(&self, loss: f32, lingered: Lingered) -> Alarm {
+        let scale = LINGERING_MESSAGES / self.recent.messages;
+        Alarm {
+            evidence: Sample {
+                messages: LINGERING_MESSAGES,
+                lost: LINGERING_MESSAGES * loss,
+                spending: self.recent.spending * scale,
+                ..self.recent
+            },
+            usual_loss: Some(loss / 3.0),
+            queued: false,
+            narrowness: None,
+            lingered: Some(lingered),
+        }
     }
 
     /// Takes what a stream has found of its link, and the `queue` that came with it.
@@ -305,6 +334,7 @@ impl Symptoms {
             usual_loss: None,
             queued: true,
             narrowness: Some(how),
+            lingered: None,
         })
     }
 

@@ -4,7 +4,7 @@
 //! spare the very streams that fill it, so in a last, *wide* step all others are cut too.
 
 use super::step::Step;
-use super::symptoms::{Alarm, Narrowness, PLAUSIBLE_LOSS, Sample, Trouble};
+use super::symptoms::{Alarm, Lingered, Narrowness, PLAUSIBLE_LOSS, Sample, Trouble};
 use super::{Allowance, Observation, Scope};
 use crate::Instant;
 use crate::time::Span;
@@ -118,6 +118,10 @@ impl Trial {
 
     pub(in crate::redundancy) fn is_for_loss(&self) -> bool {
         self.alarm.usual_loss.is_some()
+    }
+
+    pub(super) fn is_for_lingering_loss(&self) -> bool {
+        self.alarm.lingered.is_some()
     }
 
     pub(super) fn is_for_narrow_link(&self) -> bool {
@@ -276,6 +280,7 @@ impl Trial {
     fn is_unmoved(&self) -> bool {
         let (before, after) = (self.alarm.evidence.loss(), self.step.result.loss());
         let may_be_full = self.alarm.evidence.is_shared()
+            || self.alarm.lingered == Some(Lingered::Again)
             || (self.is_suspect && (self.alarm.queued || self.stuck_at.is_some()));
         !self.has_eased()
             && match may_be_full {
@@ -326,7 +331,8 @@ impl Trial {
             is_certain: is_swamped
                 || narrowness.is_some()
                 || (self.alarm.queued && step.has_drained_steadily())
-                || (was_overload && before.is_shared()),
+                || (was_overload && before.is_shared())
+                || self.is_for_lingering_loss(),
             narrowness,
             by_all: by_all || (self.is_wide() && scope.is_large_majority()),
         })

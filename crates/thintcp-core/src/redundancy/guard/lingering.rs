@@ -1,0 +1,86 @@
+//! Notices loss that is too mild for an alarm, but never ends.
+//!
+//! Copies that overfill a link cause loss, and that loss lowers their fair rate. The two can
+//! settle at a tenth or a fifth of the messages, which looks like a bad spell. But spells end.
+
+use super::symptoms::{Lingered, Sample};
+
+/// Loss is averaged over about this many messages, and no fewer than this many periods.
+const MESSAGES: f32 = 100.0;
+const PERIODS: f32 = 10.0;
+/// With this much loss, a queue that streams share has probably overflowed.
+const OVERFLOW_LOSS: f32 = 0.04;
+/// This much is put on trial once it has lasted for so many seconds.
+const LOSS: f32 = 0.1;
+const PATIENCE: f32 = 25.0;
+/// After copies were convicted of it, this many will do.
+const RELAPSE: f32 = 2.0;
+/// Each acquittal multiplies the wait by this.
+const BACKOFF: f32 = 3.0;
+/// A second with less loss undoes this many with it.
+const SETBACK: f32 = 2.0;
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Lingering {
+    loss: f32,
+    seconds: f32,
+    patience: f32,
+}
+
+impl Default for Lingering {
+    fn default() -> Self {
+        Self {
+            loss: 0.0,
+            seconds: 0.0,
+            patience: PATIENCE,
+        }
+    }
+}
+
+impl Lingering {
+    /// Takes the messages of a period. Returns something if it is time for a trial.
+    pub(super) fn judge(&mut self, period: &Sample, seconds: f32) -> Option<Lingered> {
+        let weight = (period.messages / MESSAGES).min(1.0 / PERIODS);
+        self.loss += weight * (period.loss() - self.loss);
+        let lasts = self.loss > LOSS && period.has_copies();
+        self.seconds = (self.seconds + seconds * if lasts { 1.0 } else { -SETBACK }).max(0.0);
+        (self.seconds > self.patience).then_some(match self.patience == PATIENCE {
+            true => Lingered::Once,
+            false => Lingered::Again,
+        })
+    }
+
+    pub(super) fn loss(&self) -> f32 {
+        self.loss
+    }
+
+    pub(super) fn suggests_overflow(&self) -> bool {
+        self.loss > OVERFLOW_LOSS
+    }
+
+    /// Takes the verdict of a trial that it called for.
+    pub(super) fn on_verdict(&mut self, is_ours: bool) {
+        *self = Self {
+            patience: match is_ours {
+                true => RELAPSE,
+                false => (self.patience * BACKOFF).max(PATIENCE),
+            },
+            ..Self::default()
+        };
+    }
+
+    /// For a guard that goes on watching the same path.
+    pub(super) fn successor(&self) -> Self {
+        Self {
+            patience: self.patience,
+            ..Self::default()
+        }
+    }
+
+    /// Takes over streams that `other` has watched, and tried if need be.
+    pub(super) fn inherit(&mut self, other: &Self) {
+        if other.patience != PATIENCE {
+            *self = *other;
+        }
+    }
+}

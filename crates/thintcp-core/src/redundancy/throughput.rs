@@ -31,7 +31,7 @@ const PERIODS_BEHIND: f32 = 2.0;
 const GROWTH: f32 = 60.0;
 /// A bad spell can do both, but delivers in fits. So no period may be this much faster than the
 /// average, unless the queue has grown by this much.
-const FITFUL: f32 = 1.5;
+const FITFUL: f32 = 1.45;
 const RUNAWAY: f32 = 200.0;
 
 /// A link that falls only a little behind takes longer to build a long queue.

@@ -14,6 +14,8 @@ const MEMORY: f32 = 8192.0;
 /// The crowd hears at most this many messages a second from one address, and so many at once.
 const VOICE: f64 = 21.0;
 const VOICE_BURST: f64 = 8.0;
+/// With this many in hand, it is heard in full.
+const FULL_VOICE: f32 = 4.0;
 /// This many losses in 16 messages are trouble: at 5% loss, that happens in 1 of 140.
 const HEAVY_LOSSES: u32 = 4;
 /// With a queue this long, an address may be behind the same link as a group on trial.
@@ -47,6 +49,8 @@ pub(super) struct Address {
     pub(super) bottleneck: Bottleneck,
     pub(super) group: Option<GroupId>,
     voice: TokenBucket,
+    /// The next message is heard when this reaches one.
+    turn: f32,
     /// A bit for each of the latest messages, set if it was lost.
     latest: u16,
     last_queue: f32,
@@ -63,6 +67,7 @@ impl Address {
             bottleneck: Bottleneck::default(),
             group: None,
             voice: TokenBucket::default(),
+            turn: 0.0,
             latest: 0,
             last_queue: 0.0,
         }
@@ -74,8 +79,14 @@ impl Address {
     }
 
     /// Whether the crowd should hear of one more message now.
+    ///
+    /// A fast stream is thinned out evenly. Taking the first message after each wait would favour
+    /// arrivals or losses, whichever a run of ACKs reports first.
     pub(super) fn may_speak(&mut self, now: Instant) -> bool {
-        let may = self.voice.available(now, VOICE, VOICE_BURST) >= 1.0;
+        let tokens = self.voice.available(now, VOICE, VOICE_BURST) as f32;
+        self.turn += (tokens / FULL_VOICE).clamp(0.0, 1.0);
+        let may = self.turn >= 1.0;
+        self.turn -= f32::from(may);
         self.voice.spend(may.into());
         may
     }

@@ -68,8 +68,9 @@ impl Bystanders {
     pub(super) fn on_helped(&mut self, now: Instant, group: GroupId, scope: Scope) {
         self.cut_at = None;
         let earlier = (self.helped_at.replace(now)).filter(|&at| now.since(at) < CONFIRMATION);
-        // Where all earlier addresses share the link, newcomers most likely do too.
-        let is_enough = scope.is_large_majority() || self.tie.is_some_and(|tie| tie.group == group);
+        // Where all earlier addresses share the link, newcomers most likely do too. Among a few,
+        // the group would long be gone from its own copies before a second step.
+        let is_enough = scope.is_large_majority() || scope.streams + scope.others <= FEW || self.tie.is_some_and(|tie| tie.group == group);
         if let Some(seated_by) = is_enough.then_some(now).or(earlier) {
             self.tie = Some(Tie {
                 group,

@@ -42,8 +42,8 @@ impl Lingering {
     pub(super) fn judge(&mut self, period: &Sample, seconds: f32) -> Option<Lingered> {
         let weight = (period.messages / MESSAGES).min(1.0 / PERIODS);
         self.loss += weight * (period.loss() - self.loss);
-        let lasts = self.loss > LOSS && period.has_copies();
-        self.seconds = (self.seconds + seconds * if lasts { 1.0 } else { -SETBACK }).max(0.0);
+        let pace = if self.loss > LOSS { 1.0 } else { -SETBACK };
+        self.seconds = (self.seconds + seconds * pace).max(0.0);
         (self.seconds > self.patience).then_some(match self.patience == PATIENCE {
             true => Lingered::Once,
             false => Lingered::Again,

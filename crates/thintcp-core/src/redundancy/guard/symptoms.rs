@@ -277,7 +277,7 @@ impl Symptoms {
         let kept = (1.0 - period.messages / 40.0).max(0.5);
         self.recent.extend(kept, period);
         let (lossy, wary) = (self.score_loss(period, stance), stance == Stance::Wary);
-        if !(self.score_queue(period, wary) | lossy) {
+        if !(self.score_queue(period, stance) | lossy) {
             self.learn_loss(period, wary);
             return None;
         }
@@ -371,7 +371,7 @@ impl Symptoms {
         self.loss_score >= alarm
     }
 
-    fn score_queue(&mut self, period: &Sample, wary: bool) -> bool {
+    fn score_queue(&mut self, period: &Sample, stance: Stance) -> bool {
         let Some(queue) = period.queue() else {
             return false;
         };
@@ -386,6 +386,8 @@ impl Symptoms {
         }
         let grows = queue > self.queue_at_first + period.queue_limit / 2.0;
         let is_long = queue > 3.0 * period.queue_limit;
-        grows || is_long || wary || self.queued_periods >= LASTING
+        // A young stream has stopped its copies by itself, and must not resume them into this.
+        let is_left_over = stance == Stance::NewLoad && !period.has_copies();
+        grows || is_long || is_left_over || stance == Stance::Wary || self.queued_periods >= LASTING
     }
 }

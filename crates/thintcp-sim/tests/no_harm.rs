@@ -252,7 +252,7 @@ fn a_policer_locks_no_player_out() {
         (2, 80, true),
     ] {
         let run = one_run(&format!(
-            "warm_up = '20s'\nduration = '20s'\nrepeats = 16\nshadow = {shadow}
+            "warm_up = '20s'\nduration = '20s'\nrepeats = 64\nshadow = {shadow}
             path = {{ rtt = '50ms', police = '{}bit' }}
             flow = [{{ profile = 'tick20', count = {count} }}]",
             count * PLAYER * 100 / load
@@ -277,4 +277,53 @@ fn bad_spells_do_not_cost_a_few_players_their_copies_for_good() {
         .map(|run| late(&run));
         assert!(on <= off / 6.0, "{count}: {on} for {off}");
     }
+}
+
+/// A light plan fits these links. But the first loss brings a heavier one, and a queue that feeds on
+/// its own overdue ACKs.
+#[test]
+fn a_link_that_falls_only_a_little_behind_is_known_after_one_backlog() {
+    for (profile, rate, rtt) in [("300B every 100ms", 51, 70), ("200B every 25ms", 95, 20)] {
+        let [off, on] = off_and_on(&format!(
+            "warm_up = '20s'\nduration = '30s'\nrepeats = 24\nflow = [{{ profile = '{profile}' }}]
+            path = {{ rtt = '{rtt}ms', loss = '0.5%', rate = '{rate}kbit', queue = 200 }}"
+        ))
+        .map(|run| late(&run));
+        assert!(on <= 1.2 * off + 15.0, "{profile}: {on} for {off}");
+    }
+}
+
+/// The policer drops few of the packets, but always those that would repair a loss.
+#[test]
+fn a_lone_player_does_not_stay_far_behind_a_policer() {
+    let [off, on] = off_and_on(
+        "warm_up = '20s'\nduration = '20s'\nrepeats = 24\nflow = [{ profile = 'tick20' }]
+        path = { recording = 'satellite', police = '50kbit' }",
+    )
+    .map(|run| late(&run));
+    // Some runs have one more relapse. Left unnoticed, it would be about 400.
+    assert!(on <= 3.0 * off, "{on} for {off}");
+}
+
+/// The fair rate holds this overflow at a loss and a queue that are each too small for an alarm.
+#[test]
+fn a_mild_overflow_does_not_last_for_ever() {
+    let [off, on] = off_and_on(
+        "warm_up = '70s'\nduration = '20s'\nrepeats = 8\nshadow = true
+        path = { rtt = '160ms', loss = '0.5%', rate = '179kbit', queue = 5 }
+        flow = [{ profile = '200B every 25ms' }]",
+    )
+    .map(|run| late(&run));
+    assert!(on <= 1.2 * off + 5.0, "{on} for {off}");
+}
+
+/// Its first copies leave a queue that no longer grows, and is still there when it stops being young.
+#[test]
+fn a_young_stream_does_not_resume_its_copies_into_their_own_queue() {
+    let run = one_run(
+        "warm_up = '15s'\nduration = '10s'\nrepeats = 8\nshadow = true
+        path = { rtt = '40ms', rate = '30kbit', queue = 1000 }
+        flow = [{ profile = '60B every 33ms' }]",
+    );
+    assert!(late(&run) <= 5.0, "{}", late(&run));
 }

@@ -16,7 +16,7 @@ use super::throughput::Throughput;
 use super::{AuditedAck, Repair, View};
 use crate::Instant;
 use crate::context::Context;
-use crate::send::{Kind, Record};
+use crate::send::{Fate, Kind, Record};
 use crate::support::{Prefetch, prefetch_value};
 use crate::time::Span;
 
@@ -222,6 +222,7 @@ impl Policy {
         let message = Observation {
             sent_at: record.first_sent,
             lost: outcome.loss.is_some(),
+            was_held_up: record.fate == Fate::Sacked,
             spending: budget.spending(),
             delay: delay.map(|delay| wander.measure(delay, held_back)),
             can_merge: outcome.can_merge,

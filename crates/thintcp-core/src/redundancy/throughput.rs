@@ -224,7 +224,8 @@ impl Sums {
 
     fn is_pinned(&self) -> bool {
         let has_swung = |slowest: f32| {
-            slowest < self.rate() && self.fastest_offer > (SWING * slowest).max(PINNED * self.rate())
+            slowest < self.rate()
+                && self.fastest_offer > (SWING * slowest).max(PINNED * self.rate())
         };
         self.periods >= OVERRUN_PERIODS
             && self.longest_queue > LONG_QUEUE

@@ -37,6 +37,8 @@ pub(super) struct Bystanders {
     wait: usize,
     helped_at: Option<Instant>,
     pub(super) tie: Option<Tie>,
+    /// The last tie whose group was set free.
+    lapsed: Option<Tie>,
 }
 
 impl Bystanders {
@@ -64,13 +66,28 @@ impl Bystanders {
         }
     }
 
+    pub(super) fn on_dissolved(&mut self, group: GroupId) {
+        self.lapsed = self.tie.take_if(|tie| tie.group == group).or(self.lapsed);
+    }
+
+    /// Trouble that is back so soon is on the same link, and need not wait for another wide step.
+    pub(super) fn on_new_group(&mut self, now: Instant, group: GroupId) {
+        let is_recent = self
+            .helped_at
+            .is_some_and(|at| now.since(at) < CONFIRMATION);
+        let revived = self.lapsed.take().filter(|_| is_recent);
+        self.tie = self.tie.or(revived.map(|tie| Tie { group, ..tie }));
+    }
+
     /// Notes that a wide step has ended the trouble of `group`.
     pub(super) fn on_helped(&mut self, now: Instant, group: GroupId, scope: Scope) {
         self.cut_at = None;
         let earlier = (self.helped_at.replace(now)).filter(|&at| now.since(at) < CONFIRMATION);
         // Where all earlier addresses share the link, newcomers most likely do too. Among a few,
         // the group would long be gone from its own copies before a second step.
-        let is_enough = scope.is_large_majority() || scope.streams + scope.others <= FEW || self.tie.is_some_and(|tie| tie.group == group);
+        let is_enough = scope.is_large_majority()
+            || scope.streams + scope.others <= FEW
+            || self.tie.is_some_and(|tie| tie.group == group);
         if let Some(seated_by) = is_enough.then_some(now).or(earlier) {
             self.tie = Some(Tie {
                 group,

@@ -133,7 +133,7 @@ impl Groups {
         if self.groups[group.0].members == 0 {
             self.watch.inherit(&self.groups.remove(group.0).guard);
             self.on_trial.take_if(|other| *other == group);
-            self.bystanders.tie.take_if(|tie| tie.group == group);
+            self.bystanders.on_dissolved(group);
         }
     }
 
@@ -185,6 +185,7 @@ impl Groups {
             tell(&mut self.watch, Scope::of(addresses - self.grouped));
             if let Some(guard) = self.watch.split_off_trial() {
                 let group = self.groups.insert(Group { guard, members: 0 });
+                self.bystanders.on_new_group(now, GroupId(group));
                 self.announce(now, GroupId(group));
             }
         }

@@ -4,6 +4,7 @@
 //! settle at a tenth or a fifth of the messages, which looks like a bad spell. But spells end.
 
 use super::symptoms::{Lingered, Sample};
+use super::trial::{Trial, Verdict};
 
 /// Loss is averaged over about this many messages, and no fewer than this many periods.
 const MESSAGES: f32 = 100.0;
@@ -13,6 +14,10 @@ const OVERFLOW_LOSS: f32 = 0.04;
 /// This much is put on trial once it has lasted for so many seconds.
 const LOSS: f32 = 0.1;
 const PATIENCE: f32 = 25.0;
+/// A policer drops the large packets that would repair a loss, and passes small ones. So loss that
+/// holds up this share of the messages in spite of their copies counts this many times as fast.
+const HELD_UP: f32 = 0.4;
+const URGENCY: f32 = 12.0;
 /// After copies were convicted of it, this many will do.
 const RELAPSE: f32 = 2.0;
 /// Each acquittal multiplies the wait by this.
@@ -23,6 +28,7 @@ const SETBACK: f32 = 2.0;
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Lingering {
     loss: f32,
+    held_up: f32,
     seconds: f32,
     patience: f32,
 }
@@ -31,6 +37,7 @@ impl Default for Lingering {
     fn default() -> Self {
         Self {
             loss: 0.0,
+            held_up: 0.0,
             seconds: 0.0,
             patience: PATIENCE,
         }
@@ -42,7 +49,17 @@ impl Lingering {
     pub(super) fn judge(&mut self, period: &Sample, seconds: f32) -> Option<Lingered> {
         let weight = (period.messages / MESSAGES).min(1.0 / PERIODS);
         self.loss += weight * (period.loss() - self.loss);
-        let pace = if self.loss > LOSS { 1.0 } else { -SETBACK };
+        let held_up = if period.has_copies() {
+            period.share_held_up()
+        } else {
+            0.0
+        };
+        self.held_up += 2.0 * weight * (held_up - self.held_up);
+        let pace = match (self.is_crippling(), self.loss > LOSS) {
+            (true, _) => URGENCY,
+            (false, true) => 1.0,
+            (false, false) => -SETBACK,
+        };
         self.seconds = (self.seconds + seconds * pace).max(0.0);
         (self.seconds > self.patience).then_some(match self.patience == PATIENCE {
             true => Lingered::Once,
@@ -54,17 +71,31 @@ impl Lingering {
         self.loss
     }
 
+    pub(super) fn is_crippling(&self) -> bool {
+        self.held_up > HELD_UP && self.suggests_overflow()
+    }
+
     pub(super) fn suggests_overflow(&self) -> bool {
         self.loss > OVERFLOW_LOSS
     }
 
-    /// Takes the verdict of a trial that it called for.
-    pub(super) fn on_verdict(&mut self, is_ours: bool) {
+    pub(super) fn on_verdict(&mut self, trial: &Trial, verdict: &Verdict) {
+        let patience = match (verdict, trial.is_for_lingering_loss()) {
+            (Verdict::Ours(_), true) => RELAPSE,
+            (Verdict::NotOurs { .. }, true) => (self.patience * BACKOFF).max(PATIENCE),
+            // Another alarm has had all copies cut for the same loss.
+            (
+                Verdict::NotOurs {
+                    stayed,
+                    is_certain: false,
+                    ..
+                },
+                false,
+            ) if stayed.loss > LOSS => self.patience.max(PATIENCE * BACKOFF),
+            _ => return,
+        };
         *self = Self {
-            patience: match is_ours {
-                true => RELAPSE,
-                false => (self.patience * BACKOFF).max(PATIENCE),
-            },
+            patience,
             ..Self::default()
         };
     }

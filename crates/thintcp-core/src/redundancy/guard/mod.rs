@@ -45,6 +45,8 @@ pub(super) const FEW: usize = 8;
 pub(super) struct Observation {
     pub(super) sent_at: Instant,
     pub(super) lost: bool,
+    /// It arrived, but had to wait for a lost one before it.
+    pub(super) was_held_up: bool,
     /// The bytes spent on copies at that time, for each byte of a plain stream.
     pub(super) spending: f32,
     /// Absent unless the ACK timed it.
@@ -63,6 +65,7 @@ impl Observation {
         Self {
             sent_at: now,
             lost: true,
+            was_held_up: false,
             spending,
             delay: None,
             can_merge: true,
@@ -232,6 +235,7 @@ impl Guard {
     /// [RFC 3168]: https://www.rfc-editor.org/rfc/rfc3168
     pub(super) fn on_mark(&mut self, now: Instant) {
         if self.is_open() || now.since(self.tainted_until) >= MARK_ECHO {
+            self.alibi.on_conviction(&Conviction::default());
             self.convict(now, &Conviction::default(), true, None);
         }
     }
@@ -264,7 +268,7 @@ impl Guard {
                     self.case.on_first_alarm(now, scope.streams);
                     let trial = Trial::new(now, alarm, self.case.is_suspect());
                     self.stage = Stage::Trial(Box::new(trial), None);
-                } else if self.symptoms.are_absent() {
+                } else if self.symptoms.are_absent() && !self.lingering.is_crippling() {
                     self.case.on_calm(scope.streams, seconds);
                 }
             }
@@ -282,9 +286,7 @@ impl Guard {
             Stage::Trial(trial, interrupted) => {
                 let (interrupted, had_copies) = (*interrupted, trial.had_copies());
                 if let Some(verdict) = trial.judge(now, period, scope) {
-                    if trial.is_for_lingering_loss() {
-                        (self.lingering).on_verdict(matches!(verdict, Verdict::Ours(_)));
-                    }
+                    self.lingering.on_verdict(trial, &verdict);
                     self.carry_out(now, verdict, interrupted, had_copies);
                 }
             }
@@ -305,6 +307,7 @@ impl Guard {
             Verdict::Ours(conviction) => {
                 let (left, usual) = (conviction.left, self.symptoms.own_loss());
                 self.blames_all = conviction.by_all;
+                self.alibi.on_conviction(&conviction);
                 // A trial for a queue alone is too short to measure the loss.
                 let is_measured = conviction.loss > 0.0 && left.loss < usual;
                 (self.symptoms).excuse(if is_measured { left.loss } else { usual }, left.queue);
@@ -348,7 +351,6 @@ impl Guard {
         failed: Option<Ramp>,
     ) {
         self.stage = Stage::Limited(self.case.convict(now, conviction, is_proof, failed));
-        self.alibi.on_conviction(conviction);
         if self.case.is_proven() {
             self.tainted_until = now;
         }

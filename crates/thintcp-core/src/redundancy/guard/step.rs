@@ -14,6 +14,8 @@ const KEPT: f32 = 0.85;
 /// A queue is draining while it falls by this much within that time and its own length.
 const DRAIN: f32 = 5.0;
 const DRAIN_TIME: Span = Span::from_millis(600);
+/// A download lets its queue drain now and then. One that is back at this share of its peak has not gone.
+const RETURN: f32 = 0.65;
 /// A backlog on a nearly full link falls in at least so many steps. A stall or a download ends in a few.
 const STEADY_FALLS: u8 = 12;
 
@@ -79,7 +81,8 @@ impl Step {
     /// Takes the queue of a period, and the longest of the whole trial.
     pub(super) fn follow_queue(&mut self, now: Instant, queue: f32, peak: f32) {
         self.queue = queue;
-        if queue >= peak {
+        let has_returned = self.low < peak / 2.0 && queue > RETURN * peak;
+        if queue >= peak || has_returned {
             (self.low, self.falls) = (queue, 0);
         } else if queue < self.low.min(peak) - DRAIN {
             (self.low, self.fell_at) = (queue, now);

@@ -195,7 +195,7 @@ impl Trial {
         }
         let (messages, is_overdue) = (self.step.result.messages, watched >= PATIENCE);
         let has_enough = !self.is_for_loss() || messages >= enough || is_overdue;
-        if messages == 0.0 || !has_enough || (self.is_queued() && self.step.is_draining(now)) {
+        if messages == 0.0 || !has_enough || (self.alarm.queued && self.step.is_draining(now)) {
             return None;
         }
 

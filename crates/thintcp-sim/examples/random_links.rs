@@ -1,0 +1,97 @@
+//! Draws narrow links at random, and prints where adaptive redundancy makes their players later than
+//! no copies would. A number is the seed of the draw. With `shadow`, the copies are shadow mode's.
+
+use std::time::Duration;
+
+use fastrand::Rng;
+use thintcp_settings::{FileError, Source};
+use thintcp_sim::Study;
+
+const LINKS: usize = 400;
+const PLAYERS: [u32; 10] = [1, 1, 2, 2, 3, 4, 6, 10, 20, 40];
+/// The bytes of a message, and the mean milliseconds between two.
+const TRAFFIC: [(u32, u32); 4] = [(120, 50), (60, 33), (300, 100), (200, 25)];
+/// In packets. None is a policer.
+const QUEUES: [u32; 7] = [0, 5, 10, 20, 50, 200, 1000];
+const LOSS_PERCENT: [f32; 4] = [0.0, 0.0, 0.5, 2.0];
+const HEADERS: u32 = 52;
+/// The seconds of play before each stretch that is measured.
+const WARM_UPS: [u32; 2] = [20, 70];
+
+struct Link {
+    description: String,
+    scenario: String,
+}
+
+fn main() -> Result<(), FileError> {
+    let shadow = std::env::args().any(|argument| argument == "shadow");
+    let seed = std::env::args().find_map(|argument| argument.parse().ok());
+    let mut rng = Rng::with_seed(seed.unwrap_or(1));
+    let links: Vec<_> = (0..LINKS).map(|_| draw(&mut rng)).collect();
+    for warm_up in WARM_UPS {
+        let (mut worse, mut better, mut sums) = (0, 0, [0.0; 2]);
+        for link in &links {
+            let [off, adaptive] = late_per_1000(link, warm_up, shadow)?;
+            sums = [sums[0] + off, sums[1] + adaptive];
+            better += usize::from(is_later(off, adaptive));
+            if is_later(adaptive, off) {
+                worse += 1;
+                println!("  {}: {adaptive:.0} for {off:.0}", link.description);
+            }
+        }
+        let [off, adaptive] = sums.map(|sum| sum / LINKS as f64);
+        println!(
+            "From {warm_up} s on, {worse} of {LINKS} links are worse and {better} better. \
+             Late per 1,000: {adaptive:.1}, and {off:.1} without copies."
+        );
+    }
+    Ok(())
+}
+
+/// Whether by more than chance explains.
+fn is_later(one: f64, other: f64) -> bool {
+    one > 1.1 * other + 5.0
+}
+
+fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.usize(..choices.len())]
+}
+
+fn draw(rng: &mut Rng) -> Link {
+    let (players, (size, gap)) = (pick(rng, &PLAYERS), pick(rng, &TRAFFIC));
+    let (load, rtt, jitter) = (rng.u32(35..=90), rng.u32(20..=240), pick(rng, &[0, 0, 3]));
+    let (queue, loss) = (pick(rng, &QUEUES), pick(rng, &LOSS_PERCENT));
+    let rate = players * (size + HEADERS) * 8000 / gap * 100 / load;
+    let bottleneck = match queue {
+        0 => format!("police = '{rate}bit'"),
+        _ => format!("rate = '{rate}bit', queue = {queue}"),
+    };
+    let path = format!("rtt = '{rtt}ms', jitter = '{jitter}ms', loss = '{loss}%', {bottleneck}");
+    // With fixed gaps, the time of two players' handshakes would decide if they collide for ever.
+    let [shortest, longest] = [0.8, 1.2].map(|by| Duration::from_millis(gap.into()).mul_f32(by));
+    let gaps = format!(
+        "uniform:{}us:{}us",
+        shortest.as_micros(),
+        longest.as_micros()
+    );
+    Link {
+        description: format!("{players} × {size} B every {gap} ms, {load}% load, {path}"),
+        scenario: format!(
+            "repeats = {}\npath = {{ {path} }}
+            flow = [{{ size = {size}, gap = '{gaps}', count = {players} }}]",
+            (30 / players).max(2)
+        ),
+    }
+}
+
+/// Without copies, and with them.
+fn late_per_1000(link: &Link, warm_up: u32, shadow: bool) -> Result<[f64; 2], FileError> {
+    let scenario = format!(
+        "warm_up = '{warm_up}s'\nduration = '30s'\nshadow = {shadow}\n{}
+        sweep.tcp.redundancy = ['off', 'adaptive']",
+        link.scenario
+    );
+    let study = Study::parse(&Source::new(&link.description, &scenario))?;
+    let runs = study.run().runs;
+    Ok([0, 1].map(|run| runs[run].all.late_per_1000.unwrap_or(f64::NAN)))
+}

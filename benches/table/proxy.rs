@@ -130,12 +130,13 @@ impl Proxy {
         (self.site.link.iter()).fold(own, |sum, link| sum + cpu_time_of(link.id()))
     }
 
+    /// Without the pages of files, which come and go with the page cache and not with players.
     pub fn resident_kib(&self) -> f64 {
         let status =
             |it: &Process| fs::read_to_string(format!("/proc/{}/smaps_rollup", it.id())).unwrap();
         self.process
             .as_ref()
-            .map_or(0, |it| number_after("Rss:", &status(it), 0)) as f64
+            .map_or(0, |it| number_after("Anonymous:", &status(it), 0)) as f64
     }
 
     /// The packets that the daemon has written to its device, or else that the host has sent.

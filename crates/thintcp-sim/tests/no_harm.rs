@@ -305,16 +305,22 @@ fn a_lone_player_does_not_stay_far_behind_a_policer() {
     assert!(on <= 3.0 * off, "{on} for {off}");
 }
 
-/// The fair rate holds this overflow at a loss and a queue that are each too small for an alarm.
+/// The fair rate holds these overflows at a loss and a queue that are each too small for an alarm.
 #[test]
 fn a_mild_overflow_does_not_last_for_ever() {
-    let [off, on] = off_and_on(
-        "warm_up = '70s'\nduration = '20s'\nrepeats = 8\nshadow = true
-        path = { rtt = '160ms', loss = '0.5%', rate = '179kbit', queue = 5 }
-        flow = [{ profile = '200B every 25ms' }]",
-    )
-    .map(|run| late(&run));
-    assert!(on <= 1.2 * off + 5.0, "{on} for {off}");
+    for (count, link, shadow) in [
+        (1, "police = '127kbit', rtt = '160ms'", false),
+        (1, "rate = '179kbit', queue = 5, rtt = '160ms'", true),
+        (2, "rate = '460kbit', queue = 10, rtt = '110ms'", true),
+    ] {
+        let [off, on] = off_and_on(&format!(
+            "warm_up = '120s'\nduration = '20s'\nrepeats = 12\nshadow = {shadow}
+            path = {{ loss = '0.5%', jitter = '3ms', {link} }}
+            flow = [{{ size = 200, gap = 'uniform:20ms:30ms', count = {count} }}]"
+        ))
+        .map(|run| late(&run));
+        assert!(on <= 1.2 * off + 5.0, "{link}: {on} for {off}");
+    }
 }
 
 /// Its first copies leave a queue that no longer grows, and is still there when it stops being young.

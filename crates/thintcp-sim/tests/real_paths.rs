@@ -214,3 +214,24 @@ fn shadow_mode_is_as_punctual_as_an_endpoint() {
         );
     }
 }
+
+/// In such spells a write and its trailer often meet different fates.
+#[test]
+fn shadow_mode_keeps_up_in_spells_that_lose_only_some_packets() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut rows = String::from("time_ms,down_ms,down_loss,up_ms,up_loss\n");
+    for tenth in 0..6000 {
+        let is_lossy = tenth % 200 < 20 && rng.bool();
+        let loss = if is_lossy { 0.2 + 0.7 * rng.f32() } else { 0.0 };
+        rows += &format!("{},85,{loss},85,0\n", 100 * tenth);
+    }
+    let file = tempfile::Builder::new().suffix(".csv").tempfile().unwrap();
+    std::fs::write(&file, rows).unwrap();
+    let both = runs(&format!(
+        "warm_up = '12s'\nduration = '40s'\nrepeats = 2\nsweep.shadow = [false, true]
+        path.recording = '{}'\nflow = [{{ profile = 'tick20', count = 47, one_address = true }}]",
+        file.path().display()
+    ));
+    let [own, shadow] = [0, 1].map(|run| late(&both[run]));
+    assert!(shadow <= own, "{shadow} for {own}");
+}

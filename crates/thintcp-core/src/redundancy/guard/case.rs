@@ -3,11 +3,10 @@
 //! Trouble also ends by itself, so one conviction proves little. On a path that has carried the
 //! streams for a while it takes three in a row. Trouble that comes with a new load is more
 //! likely the load's doing, and there two will do. A last one that is beyond doubt counts twice.
-//! A link that a stream has overrun needs only one.
+//! A link that a stream has overrun needs only one, and so does loss that had lingered.
 
 use super::Allowance;
 use super::ramp::Ramp;
-use super::symptoms::Narrowness;
 use super::trial::Conviction;
 use crate::Instant;
 use crate::time::Span;
@@ -27,6 +26,16 @@ const BETWEEN_SPELLS: f32 = 5.0;
 /// cost. So that waits for this many times the square of those seconds, up to a limit.
 const REST: f32 = 6.0;
 const LONGEST_REST: f32 = 120.0;
+
+/// How much reason there is to doubt the copies, before a trial begins.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Suspicion {
+    Slight,
+    /// Even a lone stream may lose them all, behind a queue.
+    Fair,
+    /// It may for loss alone, too. A policer's can outlast a cut to bundles.
+    Strong,
+}
 
 #[derive(Debug, Default, Clone, Copy)]
 pub(super) struct Case {
@@ -87,6 +96,14 @@ impl Case {
         self.is_new_load && !self.is_clean()
     }
 
+    pub(super) fn suspicion(&self) -> Suspicion {
+        match (self.is_on_last_try(), self.is_suspect()) {
+            (true, _) => Suspicion::Strong,
+            (false, true) => Suspicion::Fair,
+            (false, false) => Suspicion::Slight,
+        }
+    }
+
     pub(super) fn is_proven(&self) -> bool {
         self.strikes >= PROVEN
     }
@@ -104,7 +121,7 @@ impl Case {
     pub(super) fn is_proof(&self, conviction: &Conviction, relapse: bool) -> bool {
         let is_certain = conviction.is_certain || (relapse && conviction.took > BACKLOG);
         match self.is_new_load {
-            _ if conviction.narrowness == Some(Narrowness::Overrun) => true,
+            _ if conviction.is_proof => true,
             true => is_certain || relapse || !self.is_clean(),
             false => is_certain && !self.is_clean(),
         }

@@ -3,7 +3,7 @@
 //! Copies that overfill a link cause loss, and that loss lowers their fair rate. The two can
 //! settle at a tenth or a fifth of the messages, which looks like a bad spell. But spells end.
 
-use super::symptoms::{Lingered, Sample};
+use super::symptoms::Sample;
 use super::trial::{Trial, Verdict};
 
 /// Loss is averaged over about this many messages, and no fewer than this many periods.
@@ -18,8 +18,6 @@ const PATIENCE: f32 = 25.0;
 /// holds up this share of the messages in spite of their copies counts this many times as fast.
 const HELD_UP: f32 = 0.4;
 const URGENCY: f32 = 12.0;
-/// After copies were convicted of it, this many will do.
-const RELAPSE: f32 = 2.0;
 /// Each acquittal multiplies the wait by this.
 const BACKOFF: f32 = 3.0;
 /// A second with less loss undoes this many with it.
@@ -45,8 +43,8 @@ impl Default for Lingering {
 }
 
 impl Lingering {
-    /// Takes the messages of a period. Returns something if it is time for a trial.
-    pub(super) fn judge(&mut self, period: &Sample, seconds: f32) -> Option<Lingered> {
+    /// Takes the messages of a period. Returns whether it is time for a trial.
+    pub(super) fn judge(&mut self, period: &Sample, seconds: f32) -> bool {
         let weight = (period.messages / MESSAGES).min(1.0 / PERIODS);
         self.loss += weight * (period.loss() - self.loss);
         let held_up = if period.has_copies() {
@@ -61,10 +59,11 @@ impl Lingering {
             (false, false) => -SETBACK,
         };
         self.seconds = (self.seconds + seconds * pace).max(0.0);
-        (self.seconds > self.patience).then_some(match self.patience == PATIENCE {
-            true => Lingered::Once,
-            false => Lingered::Again,
-        })
+        self.seconds > self.patience
+    }
+
+    pub(super) fn has_outlasted_a_trial(&self) -> bool {
+        self.patience > PATIENCE
     }
 
     pub(super) fn loss(&self) -> f32 {
@@ -81,8 +80,8 @@ impl Lingering {
 
     pub(super) fn on_verdict(&mut self, trial: &Trial, verdict: &Verdict) {
         let patience = match (verdict, trial.is_for_lingering_loss()) {
-            (Verdict::Ours(_), true) => RELAPSE,
-            (Verdict::NotOurs { .. }, true) => (self.patience * BACKOFF).max(PATIENCE),
+            (Verdict::Ours(_), true) => PATIENCE,
+            (Verdict::NotOurs { .. }, true) => self.patience * BACKOFF,
             // Another alarm has had all copies cut for the same loss.
             (
                 Verdict::NotOurs {
@@ -110,8 +109,6 @@ impl Lingering {
 
     /// Takes over streams that `other` has watched, and tried if need be.
     pub(super) fn inherit(&mut self, other: &Self) {
-        if other.patience != PATIENCE {
-            *self = *other;
-        }
+        self.patience = self.patience.max(other.patience);
     }
 }

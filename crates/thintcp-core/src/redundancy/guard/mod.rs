@@ -23,7 +23,7 @@ pub(super) use trial::Trial;
 pub(super) use wander::{Delay, Wander};
 
 use self::alibi::Alibi;
-use self::case::Case;
+use self::case::{Case, Suspicion};
 use self::lingering::Lingering;
 use self::ramp::Ramp;
 use self::symptoms::{Alarm, PLAUSIBLE_LOSS, Sample, Stance, Symptoms, WARY_QUEUE};
@@ -249,7 +249,11 @@ impl Guard {
             Stage::Trial(..) => return,
         };
         if let Some(alarm) = self.symptoms.judge_narrow_link(how, queue) {
-            let trial = Trial::new(now, alarm, how == Narrowness::Overrun);
+            let suspicion = match how {
+                Narrowness::Overrun => Suspicion::Fair,
+                Narrowness::Overflow => Suspicion::Slight,
+            };
+            let trial = Trial::new(now, alarm, suspicion);
             self.stage = Stage::Trial(Box::new(trial), interrupted);
         }
     }
@@ -266,8 +270,7 @@ impl Guard {
             Stage::Open => {
                 if let Some(alarm) = alarm {
                     self.case.on_first_alarm(now, scope.streams);
-                    let trial = Trial::new(now, alarm, self.case.is_suspect());
-                    self.stage = Stage::Trial(Box::new(trial), None);
+                    self.begin_trial(now, alarm, None);
                 } else if self.symptoms.are_absent() && !self.lingering.is_crippling() {
                     self.case.on_calm(scope.streams, seconds);
                 }
@@ -275,8 +278,8 @@ impl Guard {
             Stage::Limited(ramp) => {
                 self.case.limited_at = now;
                 if let Some(alarm) = alarm {
-                    let trial = Trial::new(now, alarm, self.case.is_suspect());
-                    self.stage = Stage::Trial(Box::new(trial), Some(*ramp));
+                    let interrupted = Some(*ramp);
+                    self.begin_trial(now, alarm, interrupted);
                 } else if !(is_full || self.symptoms.are_present())
                     && ramp.climb(self.symptoms.own_loss(), period, seconds)
                 {
@@ -297,9 +300,17 @@ impl Guard {
         if self.trial().is_some() || period.messages == 0.0 {
             return None;
         }
-        let lingered = self.lingering.judge(period, seconds);
+        let has_lingered = self.lingering.judge(period, seconds);
         let alarm = self.symptoms.judge(period, stance);
-        alarm.or_else(|| Some(self.symptoms.alarm_for(self.lingering.loss(), lingered?)))
+        alarm.or_else(|| has_lingered.then(|| self.symptoms.alarm_for(self.lingering.loss())))
+    }
+
+    fn begin_trial(&mut self, now: Instant, alarm: Alarm, interrupted: Option<Ramp>) {
+        let suspicion = match alarm.has_lingered && self.lingering.has_outlasted_a_trial() {
+            true => Suspicion::Strong,
+            false => self.case.suspicion(),
+        };
+        self.stage = Stage::Trial(Box::new(Trial::new(now, alarm, suspicion)), interrupted);
     }
 
     fn carry_out(&mut self, now: Instant, verdict: Verdict, ramp: Option<Ramp>, had_copies: bool) {

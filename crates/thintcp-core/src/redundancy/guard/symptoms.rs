@@ -166,14 +166,6 @@ pub(in crate::redundancy) enum Narrowness {
     Overflow,
 }
 
-/// Loss has lasted for longer than a bad spell would.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Lingered {
-    Once,
-    /// It has outlasted a gentle cut. A policer's may, so the next cut can go all the way.
-    Again,
-}
-
 /// Trouble that calls for a trial.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Alarm {
@@ -183,7 +175,8 @@ pub(super) struct Alarm {
     pub(super) usual_loss: Option<f32>,
     pub(super) queued: bool,
     pub(super) narrowness: Option<Narrowness>,
-    pub(super) lingered: Option<Lingered>,
+    /// The loss has lasted for longer than a bad spell would.
+    pub(super) has_lingered: bool,
 }
 
 #[derive(Debug)]
@@ -304,12 +297,12 @@ impl Symptoms {
                 .then_some(self.own_loss),
             queued: self.queued_periods > 1,
             narrowness: None,
-            lingered: None,
+            has_lingered: false,
         })
     }
 
-    /// The alarm for this much `loss`, which has `lingered`.
-    pub(super) fn alarm_for(&self, loss: f32, lingered: Lingered) -> Alarm {
+    /// The alarm for this much `loss`, which has lingered.
+    pub(super) fn alarm_for(&self, loss: f32) -> Alarm {
         let scale = LINGERING_MESSAGES / self.recent.messages;
         Alarm {
             evidence: Sample {
@@ -321,7 +314,7 @@ impl Symptoms {
             usual_loss: Some(loss / 3.0),
             queued: false,
             narrowness: None,
-            lingered: Some(lingered),
+            has_lingered: true,
         }
     }
 
@@ -341,7 +334,7 @@ impl Symptoms {
             usual_loss: None,
             queued: true,
             narrowness: Some(how),
-            lingered: None,
+            has_lingered: false,
         })
     }
 

@@ -3,8 +3,9 @@
 //! The streams in trouble first keep only their bundles, and then nothing. But a full link may
 //! spare the very streams that fill it, so in a last, *wide* step all others are cut too.
 
+use super::case::Suspicion;
 use super::step::Step;
-use super::symptoms::{Alarm, Lingered, Narrowness, PLAUSIBLE_LOSS, Sample, Trouble};
+use super::symptoms::{Alarm, Narrowness, PLAUSIBLE_LOSS, Sample, Trouble};
 use super::{Allowance, Observation, Scope};
 use crate::Instant;
 use crate::time::Span;
@@ -55,6 +56,8 @@ pub(super) struct Conviction {
     pub(super) safe: f32,
     pub(super) took: Span,
     pub(super) is_certain: bool,
+    /// No bad spell would have looked like it.
+    pub(super) is_proof: bool,
     /// What the link had shown before the trial.
     pub(super) narrowness: Option<Narrowness>,
     /// It took the wide step.
@@ -64,8 +67,7 @@ pub(super) struct Conviction {
 #[derive(Debug)]
 pub(in crate::redundancy) struct Trial {
     alarm: Alarm,
-    /// There is other reason to doubt the copies, so even a lone stream may lose them all.
-    is_suspect: bool,
+    suspicion: Suspicion,
     can_merge: bool,
     began: Instant,
     step: Step,
@@ -85,10 +87,10 @@ struct BeforeWide {
 
 /// What the guard and the groups see of it.
 impl Trial {
-    pub(super) fn new(now: Instant, alarm: Alarm, is_suspect: bool) -> Self {
+    pub(super) fn new(now: Instant, alarm: Alarm, suspicion: Suspicion) -> Self {
         Self {
             alarm,
-            is_suspect,
+            suspicion,
             can_merge: true,
             began: now,
             step: Step::new(now, first_cut(&alarm)),
@@ -121,7 +123,7 @@ impl Trial {
     }
 
     pub(super) fn is_for_lingering_loss(&self) -> bool {
-        self.alarm.lingered.is_some()
+        self.alarm.has_lingered
     }
 
     pub(super) fn is_for_narrow_link(&self) -> bool {
@@ -206,7 +208,7 @@ impl Trial {
         let is_unclear = (is_troubled || !self.has_eased()) && !self.is_unmoved();
         let waits = (is_unclear && !is_overdue) || (self.is_stuck(now) && watched < PATIENCE * 2);
         // A short queue that is full stays level through a partial cut.
-        let may_be_full = self.is_suspect && self.is_queued();
+        let may_be_full = self.is_suspect() && self.is_queued();
         match self.step.is_partial() {
             true if (is_unclear || may_be_full) && may_cut => self.cut_to_nothing(now),
             false if is_troubled && !self.is_wide() && scope.may_widen => self.widen(now),
@@ -236,7 +238,7 @@ impl Trial {
     /// copies would stall for many seconds.
     fn may_cut_to_nothing(&self) -> bool {
         self.alarm.evidence.is_shared()
-            || self.is_suspect
+            || self.is_suspect()
             || !self.alarm.queued
             || self.step.queue > self.long_queue()
     }
@@ -253,6 +255,10 @@ impl Trial {
 
 /// What the current step shows.
 impl Trial {
+    fn is_suspect(&self) -> bool {
+        self.suspicion > Suspicion::Slight
+    }
+
     fn is_stuck(&self, now: Instant) -> bool {
         self.stuck_at.is_some_and(|at| now.since(at) < RECOVERY)
     }
@@ -280,8 +286,8 @@ impl Trial {
     fn is_unmoved(&self) -> bool {
         let (before, after) = (self.alarm.evidence.loss(), self.step.result.loss());
         let may_be_full = self.alarm.evidence.is_shared()
-            || self.alarm.lingered == Some(Lingered::Again)
-            || (self.is_suspect && (self.alarm.queued || self.stuck_at.is_some()));
+            || self.suspicion == Suspicion::Strong
+            || (self.is_suspect() && (self.alarm.queued || self.stuck_at.is_some()));
         !self.has_eased()
             && match may_be_full {
                 // Its loss may still be rising from before the cut, which proves nothing.
@@ -298,7 +304,7 @@ impl Trial {
                 || earlier.result.fall_in_loss(&step.result) > SIGNIFICANT
         });
         // Unless writes can merge, such a queue drains too slowly to be seen draining.
-        let is_swamped = self.is_suspect
+        let is_swamped = self.is_suspect()
             && !self.can_merge
             && scope.streams > 1
             && self.is_queued()
@@ -331,8 +337,8 @@ impl Trial {
             is_certain: is_swamped
                 || narrowness.is_some()
                 || (self.alarm.queued && step.has_drained_steadily())
-                || (was_overload && before.is_shared())
-                || self.is_for_lingering_loss(),
+                || (was_overload && before.is_shared()),
+            is_proof: is_overrun || self.is_for_lingering_loss(),
             narrowness,
             by_all: by_all || (self.is_wide() && scope.is_large_majority()),
         })

@@ -333,3 +333,15 @@ fn a_young_stream_does_not_resume_its_copies_into_their_own_queue() {
     );
     assert!(late(&run) <= 5.0, "{}", late(&run));
 }
+
+/// A message takes 33 ms on this wire, so even a few bundles make others late.
+#[test]
+fn copies_do_not_creep_back_onto_a_busy_link() {
+    let [off, on] = off_and_on(
+        "warm_up = '70s'\nduration = '60s'\nrepeats = 24
+        path = { rtt = '160ms', loss = '0.5%', rate = '85kbit', queue = 1000 }
+        flow = [{ size = 300, gap = 'uniform:80ms:120ms', count = 2 }]",
+    )
+    .map(|run| late(&run));
+    assert!(on <= 1.2 * off + 5.0, "{on} for {off}");
+}

@@ -37,6 +37,8 @@ const PERIOD: Span = Span::from_millis(100);
 const LONGEST_PERIOD: Span = Span::from_secs(1);
 /// A peer echoes one ECN mark for a round trip or more.
 const MARK_ECHO: Span = Span::from_secs(1);
+/// A link that copies have congested is busy enough behind a queue of this many milliseconds.
+const BUSY_QUEUE: f32 = 15.0;
 /// Among so few streams, one that is locked out may be the only sign of a full link.
 pub(super) const FEW: usize = 8;
 
@@ -161,8 +163,9 @@ impl Guard {
     }
 
     /// Takes over the streams of a guard that has set them free, with what it has learnt.
+    /// A verdict of its own stands.
     pub(super) fn inherit(&mut self, other: &Self) {
-        if other.is_open() {
+        if other.is_open() && !self.is_wary() {
             self.symptoms.tolerate(&other.symptoms);
             self.case.inherit(&other.case);
             self.lingering.inherit(&other.lingering);
@@ -264,7 +267,8 @@ impl Guard {
         }
         let stance = self.stance(scope.streams);
         // More copies would only lengthen a queue that they are known to feed.
-        let is_full = stance == Stance::Wary && self.symptoms.own_queue() > WARY_QUEUE;
+        let is_full = stance == Stance::Wary
+            && (self.symptoms.own_queue() > WARY_QUEUE || period.queue() > Some(BUSY_QUEUE));
         let alarm = self.find_alarm(period, seconds, stance);
         match &mut self.stage {
             Stage::Open => {

@@ -1,7 +1,8 @@
 //! What one group's trouble may cost the addresses outside it.
 //!
-//! A wide step cuts their copies for some seconds. If that ends the group's trouble twice, they
-//! share its link, and stay limited with it. A small minority never costs the others their bundles.
+//! A wide step cuts their copies for some seconds. If that ends the group's trouble twice, or once
+//! among a few, they share its link, and stay limited with it. A small minority never costs the
+//! others their bundles.
 
 use super::groups::GroupId;
 use crate::Instant;
@@ -84,7 +85,7 @@ impl Bystanders {
         self.cut_at = None;
         let earlier = (self.helped_at.replace(now)).filter(|&at| now.since(at) < CONFIRMATION);
         // Where all earlier addresses share the link, newcomers most likely do too. Among a few,
-        // the group would long be gone from its own copies before a second step.
+        // waiting for a second step would leave the group to suffer the others' copies.
         let is_enough = scope.is_large_majority()
             || scope.streams + scope.others <= FEW
             || self.tie.is_some_and(|tie| tie.group == group);

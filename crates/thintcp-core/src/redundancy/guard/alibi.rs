@@ -1,7 +1,8 @@
 //! A second look at a conviction. A download's queue or heavy random loss can pass for
 //! congestion in a trial, but then stays for as long as the copies are away.
 
-use super::symptoms::{PLAUSIBLE_LOSS, Sample};
+use super::sample::Sample;
+use super::symptoms::PLAUSIBLE_LOSS;
 use super::trial::Conviction;
 
 /// The trouble must outlast the copies by this many seconds. A link that the streams nearly

@@ -3,7 +3,7 @@
 //! Copies that overfill a link cause loss, and that loss lowers their fair rate. The two can
 //! settle at a tenth or a fifth of the messages, which looks like a bad spell. But spells end.
 
-use super::symptoms::Sample;
+use super::sample::Sample;
 use super::trial::{Trial, Verdict};
 
 /// Loss is averaged over about this many messages, and no fewer than this many periods.
@@ -47,11 +47,7 @@ impl Lingering {
     pub(super) fn judge(&mut self, period: &Sample, seconds: f32) -> bool {
         let weight = (period.messages / MESSAGES).min(1.0 / PERIODS);
         self.loss += weight * (period.loss() - self.loss);
-        let held_up = if period.has_copies() {
-            period.share_held_up()
-        } else {
-            0.0
-        };
+        let held_up = period.share_held_up() * f32::from(period.has_copies());
         self.held_up += 2.0 * weight * (held_up - self.held_up);
         let pace = match (self.is_crippling(), self.loss > LOSS) {
             (true, _) => URGENCY,
@@ -78,20 +74,17 @@ impl Lingering {
         self.loss > OVERFLOW_LOSS
     }
 
+    /// Starts to wait afresh, unless the trial says nothing of this loss.
     pub(super) fn on_verdict(&mut self, trial: &Trial, verdict: &Verdict) {
-        let patience = match (verdict, trial.is_for_lingering_loss()) {
-            (Verdict::Ours(_), true) => PATIENCE,
-            (Verdict::NotOurs { .. }, true) => self.patience * BACKOFF,
+        let patience = match *verdict {
+            Verdict::Ours(_) if trial.is_for_lingering_loss() => PATIENCE,
+            Verdict::Ours(_) => self.patience,
+            _ if trial.is_for_lingering_loss() => self.patience * BACKOFF,
             // Another alarm has had all copies cut for the same loss.
-            (
-                Verdict::NotOurs {
-                    stayed,
-                    is_certain: false,
-                    ..
-                },
-                false,
-            ) if stayed.loss > LOSS => self.patience.max(PATIENCE * BACKOFF),
-            _ => return,
+            Verdict::NotOurs { stayed, .. } if stayed.loss > LOSS && trial.has_cut_all() => {
+                self.patience.max(PATIENCE * BACKOFF)
+            }
+            Verdict::NotOurs { .. } => return,
         };
         *self = Self {
             patience,

@@ -4,7 +4,8 @@
 //! a copy could have hidden: it risks little where there is little to gain.
 
 use super::Allowance;
-use super::symptoms::{PLAUSIBLE_LOSS, Sample};
+use super::sample::Sample;
+use super::symptoms::PLAUSIBLE_LOSS;
 
 /// The growth of the ratio each second, after a conviction that may have been chance.
 const HASTY_SLOPE: f32 = 1.0;

@@ -1,7 +1,7 @@
 //! One step of a trial: an allowance, and what became of the messages sent under it.
 
 use super::Allowance;
-use super::symptoms::Sample;
+use super::sample::Sample;
 use crate::Instant;
 use crate::time::Span;
 

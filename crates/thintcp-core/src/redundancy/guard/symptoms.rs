@@ -1,7 +1,7 @@
 //! Tells trouble from what a path does every day: loss above its usual rate, or a queue
 //! that stands.
 
-use super::Observation;
+use super::sample::Sample;
 
 /// The usual loss is an average over this long, or over so many messages if that is longer.
 /// It starts high, since the first ACKs to arrive are those that met no loss.
@@ -50,8 +50,6 @@ const STANDING: u8 = 3;
 const LASTING: u8 = 60;
 /// The share of an excused queue that is forgotten in each period without it.
 const FADING: f32 = 0.01;
-/// Copies below this ratio are too few to be the cause of anything.
-const NEGLIGIBLE_SPENDING: f32 = 0.02;
 
 /// How ready a guard is to raise an alarm.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -68,93 +66,6 @@ pub(super) enum Stance {
 pub(super) struct Trouble {
     pub(super) loss: f32,
     pub(super) queue: f32,
-}
-
-/// Sums over some messages.
-#[derive(Debug, Default, Clone, Copy)]
-pub(super) struct Sample {
-    pub(super) messages: f32,
-    lost: f32,
-    held_up: f32,
-    spending: f32,
-    /// The messages that were timed, those of them above the limit, and all their queues.
-    timed: f32,
-    queued: f32,
-    queues: f32,
-    /// The queue above which the latest was counted.
-    pub(super) queue_limit: f32,
-    /// How many streams the guard was watching then.
-    streams: u8,
-}
-
-impl Sample {
-    pub(super) fn add(&mut self, message: &Observation, queue_limit: f32, streams: usize) {
-        self.messages += 1.0;
-        self.lost += f32::from(message.lost);
-        self.held_up += f32::from(message.was_held_up);
-        self.spending += message.spending;
-        (self.queue_limit, self.streams) = (queue_limit, streams.min(2) as u8);
-        if let Some(queue) = message.queue() {
-            self.timed += 1.0;
-            self.queued += f32::from(queue > queue_limit);
-            self.queues += queue;
-        }
-    }
-
-    /// Adds `later`, having scaled the counts so far by `kept`. The queue is that of `later`.
-    pub(super) fn extend(&mut self, kept: f32, later: &Self) {
-        *self = Self {
-            messages: self.messages * kept + later.messages,
-            lost: self.lost * kept + later.lost,
-            held_up: self.held_up * kept + later.held_up,
-            spending: self.spending * kept + later.spending,
-            ..*later
-        };
-    }
-
-    pub(super) fn take_loss_of(&mut self, other: &Self) {
-        self.spending *= other.messages / self.messages.max(1.0);
-        (self.messages, self.lost) = (other.messages, other.lost);
-    }
-
-    pub(super) fn loss(&self) -> f32 {
-        self.lost / self.messages.max(1.0)
-    }
-
-    pub(super) fn share_held_up(&self) -> f32 {
-        self.held_up / self.messages.max(1.0)
-    }
-
-    /// By how many standard deviations the loss is lower `after` (a two-proportion z-test).
-    pub(super) fn fall_in_loss(&self, after: &Self) -> f32 {
-        let pooled = (self.lost + after.lost) / (self.messages + after.messages);
-        let variance = pooled * (1.0 - pooled) * (1.0 / self.messages + 1.0 / after.messages);
-        match variance > 0.0 {
-            true => (self.loss() - after.loss()) / libm::sqrtf(variance),
-            false => 0.0,
-        }
-    }
-
-    pub(super) fn spending(&self) -> f32 {
-        self.spending / self.messages.max(1.0)
-    }
-
-    pub(super) fn has_copies(&self) -> bool {
-        self.spending() >= NEGLIGIBLE_SPENDING
-    }
-
-    /// Whether it is of more than one stream, so that what it shows moves together.
-    pub(super) fn is_shared(&self) -> bool {
-        self.streams > 1
-    }
-
-    pub(super) fn is_queued(&self) -> bool {
-        self.queued > self.timed / 2.0
-    }
-
-    pub(super) fn queue(&self) -> Option<f32> {
-        (self.timed > 0.0).then(|| self.queues / self.timed)
-    }
 }
 
 /// How a link has shown that it is too narrow for a stream.
@@ -303,14 +214,8 @@ impl Symptoms {
 
     /// The alarm for this much `loss`, which has lingered.
     pub(super) fn alarm_for(&self, loss: f32) -> Alarm {
-        let scale = LINGERING_MESSAGES / self.recent.messages;
         Alarm {
-            evidence: Sample {
-                messages: LINGERING_MESSAGES,
-                lost: LINGERING_MESSAGES * loss,
-                spending: self.recent.spending * scale,
-                ..self.recent
-            },
+            evidence: self.recent.with_loss(LINGERING_MESSAGES, loss),
             usual_loss: Some(loss / 3.0),
             queued: false,
             narrowness: None,
@@ -322,13 +227,7 @@ impl Symptoms {
     pub(super) fn judge_narrow_link(&self, how: Narrowness, queue: f32) -> Option<Alarm> {
         let is_excused =
             how == Narrowness::Overflow && queue < self.queue_limit(true, Stance::Wary);
-        let evidence = Sample {
-            timed: 1.0,
-            queued: 1.0,
-            queues: queue,
-            queue_limit: queue.min(NEW_LONE_QUEUE),
-            ..self.recent
-        };
+        let evidence = self.recent.with_queue(queue, queue.min(NEW_LONE_QUEUE));
         (evidence.has_copies() && !is_excused).then_some(Alarm {
             evidence,
             usual_loss: None,
@@ -350,7 +249,7 @@ impl Symptoms {
     }
 
     fn score_loss(&mut self, period: &Sample, stance: Stance) -> bool {
-        let (step, alarm) = match (stance, period.streams == 1) {
+        let (step, alarm) = match (stance, !period.is_shared()) {
             (Stance::Wary, _) => (WARY_LOSS_STEP, WARY_ALARM),
             (Stance::NewLoad, true) => (NEW_LONE_LOSS_STEP, NEW_LONE_ALARM),
             (Stance::NewLoad, false) => (NEW_LOSS_STEP, NEW_ALARM),

@@ -4,8 +4,9 @@
 //! spare the very streams that fill it, so in a last, *wide* step all others are cut too.
 
 use super::case::Suspicion;
+use super::sample::Sample;
 use super::step::Step;
-use super::symptoms::{Alarm, Narrowness, PLAUSIBLE_LOSS, Sample, Trouble};
+use super::symptoms::{Alarm, Narrowness, PLAUSIBLE_LOSS, Trouble};
 use super::{Allowance, Observation, Scope};
 use crate::Instant;
 use crate::time::Span;
@@ -108,6 +109,10 @@ impl Trial {
             allowance.merge_above = self.long_queue();
         }
         allowance
+    }
+
+    pub(super) fn has_cut_all(&self) -> bool {
+        !self.step.is_partial()
     }
 
     pub(super) fn had_copies(&self) -> bool {
@@ -338,7 +343,7 @@ impl Trial {
                 || narrowness.is_some()
                 || (self.alarm.queued && step.has_drained_steadily())
                 || (was_overload && before.is_shared()),
-            is_proof: is_overrun || self.is_for_lingering_loss(),
+            is_proof: is_overrun || (self.is_for_lingering_loss() && self.had_copies()),
             narrowness,
             by_all: by_all || (self.is_wide() && scope.is_large_majority()),
         })

@@ -33,16 +33,20 @@ pub(super) struct Lingering {
 
 impl Default for Lingering {
     fn default() -> Self {
-        Self {
-            loss: 0.0,
-            held_up: 0.0,
-            seconds: 0.0,
-            patience: PATIENCE,
-        }
+        Self::with_patience(PATIENCE)
     }
 }
 
 impl Lingering {
+    fn with_patience(patience: f32) -> Self {
+        Self {
+            loss: 0.0,
+            held_up: 0.0,
+            seconds: 0.0,
+            patience,
+        }
+    }
+
     /// Takes the messages of a period. Returns whether it is time for a trial.
     pub(super) fn judge(&mut self, period: &Sample, seconds: f32) -> bool {
         let weight = (period.messages / MESSAGES).min(1.0 / PERIODS);
@@ -86,18 +90,12 @@ impl Lingering {
             }
             Verdict::NotOurs { .. } => return,
         };
-        *self = Self {
-            patience,
-            ..Self::default()
-        };
+        *self = Self::with_patience(patience);
     }
 
     /// For a guard that goes on watching the same path.
     pub(super) fn successor(&self) -> Self {
-        Self {
-            patience: self.patience,
-            ..Self::default()
-        }
+        Self::with_patience(self.patience)
     }
 
     /// Takes over streams that `other` has watched, and tried if need be.

@@ -46,11 +46,6 @@ impl Sample {
         };
     }
 
-    pub(super) fn take_loss_of(&mut self, other: &Self) {
-        self.spending *= other.messages / self.messages.max(1.0);
-        (self.messages, self.lost) = (other.messages, other.lost);
-    }
-
     /// The same, as if the share `loss` of so many `messages` had been lost.
     pub(super) fn with_loss(self, messages: f32, loss: f32) -> Self {
         Self {

@@ -234,7 +234,8 @@ impl Trial {
     fn cut_to_nothing(&mut self, now: Instant) {
         // Loss may have gone on rising after the alarm.
         if self.step.result.messages > 0.0 && self.fall() < -SIGNIFICANT {
-            self.alarm.evidence.take_loss_of(&self.step.result);
+            let result = self.step.result;
+            self.alarm.evidence = (self.alarm.evidence).with_loss(result.messages, result.loss());
         }
         self.step = Step::new(now, Allowance::NOTHING);
     }

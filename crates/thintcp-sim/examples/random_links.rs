@@ -11,7 +11,7 @@ const LINKS: usize = 400;
 const PLAYERS: [u32; 10] = [1, 1, 2, 2, 3, 4, 6, 10, 20, 40];
 /// The bytes of a message, and the mean milliseconds between two.
 const TRAFFIC: [(u32, u32); 4] = [(120, 50), (60, 33), (300, 100), (200, 25)];
-/// In packets. None is a policer.
+/// In packets. Zero stands for a policer.
 const QUEUES: [u32; 7] = [0, 5, 10, 20, 50, 200, 1000];
 const LOSS_PERCENT: [f32; 4] = [0.0, 0.0, 0.5, 2.0];
 const HEADERS: u32 = 52;

@@ -301,7 +301,7 @@ fn a_lone_player_does_not_stay_far_behind_a_policer() {
         path = { recording = 'satellite', police = '50kbit' }",
     )
     .map(|run| late(&run));
-    // Some runs have one more relapse. Left unnoticed, it would be about 400.
+    // Some runs have one more relapse. Left unnoticed, it would be over 500.
     assert!(on <= 3.0 * off, "{on} for {off}");
 }
 

@@ -119,7 +119,7 @@ impl LossRecovery {
         let mut head_is_lost = delivery.is_duplicate && thin;
         match self.mode {
             Recovery::Rack => {
-                if matches!(delivery.dsack, Some(Dsack::Needless(_))) {
+                if matches!(delivery.dsack, Some(Dsack::Needless(_))) && self.undo.trusts_dsacks() {
                     self.rack.widen_window(board.flight);
                 }
                 self.rack.detect(cx, board, self.is_repairing());

@@ -178,6 +178,12 @@ impl Undo {
         }
     }
 
+    /// Whether only retransmissions and copies of ours have ever arrived twice. Linux, too, stops
+    /// heeding DSACKs once they outnumber its retransmissions.
+    pub(super) fn trusts_dsacks(&self) -> bool {
+        !self.network_duplicates
+    }
+
     /// Returns whether the episode has proved needless.
     pub(super) fn on_ack(&mut self, delivery: &Delivery, flight: &Flight) -> bool {
         if delivery.repaired {

@@ -147,6 +147,23 @@ fn once_the_network_has_duplicated_a_packet_dsacks_undo_nothing() {
     assert_eq!(t.counters().undos, 0);
 }
 
+/// A follower's copies pass for such duplicates, and must not slow the sender's own repairs.
+#[test]
+fn once_the_network_has_duplicated_a_packet_dsacks_leave_the_reordering_window_alone() {
+    let wait_after = |network_duplicates| {
+        let mut t = needless_retransmission();
+        if network_duplicates {
+            t.inject(ack(4001).sack(2001..3001));
+        }
+        t.at(ms(100)).inject(ack(4001).sack(1..1001));
+        t.write(2000).expect_segments(4001..6001);
+        t.at(ms(150)).inject(ack(4001).sack(5001..6001));
+        t
+    };
+    wait_after(true).at(ms(163)).expect(data(4001..5001));
+    wait_after(false).at(ms(175)).expect(data(4001..5001));
+}
+
 #[test]
 fn a_few_late_packets_cost_little() {
     let transfer = |reordering| {

@@ -160,6 +160,52 @@ fn troubled_peers_cost_a_newcomer_nothing() {
     }
 }
 
+/// Their own bad runs meet the others' trials by chance, and the others recover during a wide step.
+#[test]
+fn congested_peers_cost_players_on_a_lossy_path_little() {
+    for (count, trouble) in [
+        (2, "police = '200kbit'"),
+        (2, "police = '160kbit', loss = '3%'"),
+        (10, "police = '200kbit'"),
+        (30, "rate = '180kbit', queue = 5, loss = '3%'"),
+    ] {
+        let run = one_run(&format!(
+            "warm_up = '15s'\nduration = '90s'\nrepeats = {}
+            link = [
+                {{ between = ['game', 'good'], rtt = '130ms', loss = '5%' }},
+                {{ between = ['game', 'bad'], rtt = '50ms', {trouble} }},
+            ]
+            flow = [
+                {{ from = 'game', to = 'good', size = 120, gap = 'uniform:40ms:60ms', count = {count} }},
+                {{ from = 'game', to = 'bad', size = 120, gap = 'uniform:40ms:60ms', count = 5 }},
+            ]",
+            (32 / count).max(3)
+        ));
+        // Without copies it would be about 150. Loss on both paths is the harder to tell apart.
+        let bound = if trouble.contains("loss") { 20.0 } else { 2.0 };
+        assert!(late(&run) <= bound, "{count}, {trouble}: {}", late(&run));
+    }
+}
+
+/// The link spares some players, whose bundles then keep the others' losses going.
+#[test]
+fn players_who_have_lost_nothing_give_up_their_copies_on_a_full_link() {
+    for (count, load, queue, repeats, shadow) in [
+        (2, 65, 12, 24, false),
+        (2, 65, 5, 24, true),
+        (160, 50, 5, 4, false),
+    ] {
+        let [off, on] = off_and_on(&format!(
+            "warm_up = '40s'\nduration = '20s'\nrepeats = {repeats}\nshadow = {shadow}
+            path = {{ rtt = '50ms', queue = {queue}, rates = '1Gbit for 20s then {}bit' }}
+            flow = [{{ profile = 'tick20', count = {count} }}]",
+            count * PLAYER * 100 / load
+        ))
+        .map(|run| late(&run));
+        assert!(on <= 1.2 * off + 5.0, "{count}, {queue}: {on} for {off}");
+    }
+}
+
 /// Their first copies go out on a guess, and would leave a backlog that lasts for a minute.
 #[test]
 fn players_who_nearly_fill_a_link_leave_no_backlog() {
@@ -303,6 +349,17 @@ fn a_lone_player_does_not_stay_far_behind_a_policer() {
     .map(|run| late(&run));
     // Some runs have one more relapse. Left unnoticed, it would be over 500.
     assert!(on <= 3.0 * off, "{on} for {off}");
+}
+
+/// A follower hears of a message when it is SACKed, long before the hole below it is filled.
+#[test]
+fn shadow_mode_notices_a_policer_that_holds_messages_up() {
+    let run = one_run(
+        "warm_up = '20s'\nduration = '30s'\nrepeats = 48\nshadow = true
+        path = { rtt = '110ms', police = '37kbit' }
+        flow = [{ size = 120, gap = 'uniform:40ms:60ms' }]",
+    );
+    assert!(late(&run) <= 5.0, "{}", late(&run));
 }
 
 /// The fair rate holds these overflows at a loss and a queue that are each too small for an alarm.

@@ -235,9 +235,18 @@ impl Stream {
         let outcome = Outcome {
             loss,
             delay,
+            was_held_up: self.waits_for_hole(record),
             can_merge: false,
         };
         self.copier.on_outcome(cx, record, outcome);
+    }
+
+    /// Whether `record` has arrived above a hole that the first copies have failed to fill.
+    fn waits_for_hole(&self, record: &Record) -> bool {
+        let flight = &self.held.flight;
+        record.start > self.acked
+            && (flight.records().get(flight.index_of(self.acked)))
+                .is_some_and(|hole| record.first_sent.since(hole.first_sent) > FIRST_REPEATS)
     }
 
     fn on_loss(&mut self, cx: &mut Context, record: &Record, filler: Transmission) -> Repair {

@@ -242,6 +242,11 @@ impl History {
         matches!(self.streak, Streak::SinceLoss(count) if count < LATELY)
     }
 
+    /// Whether it has delivered so many `messages`, and never lost one.
+    pub(super) fn is_unbroken_for(&self, messages: u16) -> bool {
+        matches!(self.streak, Streak::Unbroken(count) if count >= messages)
+    }
+
     /// Whether it has gone without a loss for `first` messages, or for `again` after a loss.
     pub(super) fn is_clean(&self, first: u16, again: u16) -> bool {
         match self.streak {

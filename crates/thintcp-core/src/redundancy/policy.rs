@@ -16,12 +16,14 @@ use super::throughput::Throughput;
 use super::{AuditedAck, Repair, View};
 use crate::Instant;
 use crate::context::Context;
-use crate::send::{Fate, Kind, Record};
+use crate::send::{Kind, Record};
 use crate::support::{Prefetch, prefetch_value};
 use crate::time::Span;
 
 /// A plan is made at most once in this many milliseconds, unless a message is lost.
 const PLAN_LIFETIME: u64 = 256;
+/// Where streams are in trouble together, a path passes for clean this many times sooner.
+const HASTE: u16 = 8;
 
 /// What an ACK showed of a thin record's first transmission.
 #[derive(Debug, Clone, Copy)]
@@ -30,6 +32,8 @@ pub(crate) struct Outcome {
     pub(crate) loss: Option<Repair>,
     /// How much longer than the least RTT it took, if the ACK timed it.
     pub(crate) delay: Option<Span>,
+    /// It arrived, but had to wait for a lost record before it.
+    pub(crate) was_held_up: bool,
     /// The sender can hold writes back and merge them. A follower cannot.
     pub(crate) can_merge: bool,
 }
@@ -153,6 +157,15 @@ impl Policy {
             active.wander = Wander::default();
             self.history.withdraw();
         }
+        // Nothing has needed its copies so far, and they may be what fills the link.
+        if advice.is_shared_cut
+            && self
+                .history
+                .is_unbroken_for(Goal::new(cx.config).clean_run / HASTE)
+        {
+            active.planned_in = None;
+            self.history.withdraw();
+        }
         let period = Some(cx.now.tick() / PLAN_LIFETIME);
         if core::mem::replace(&mut active.planned_in, period) != period {
             self.make_plan(cx, view, rhythm);
@@ -222,7 +235,7 @@ impl Policy {
         let message = Observation {
             sent_at: record.first_sent,
             lost: outcome.loss.is_some(),
-            was_held_up: record.fate == Fate::Sacked,
+            was_held_up: outcome.was_held_up,
             spending: budget.spending(),
             delay: delay.map(|delay| wander.measure(delay, held_back)),
             can_merge: outcome.can_merge,

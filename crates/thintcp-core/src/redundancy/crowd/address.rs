@@ -4,8 +4,9 @@ use core::net::IpAddr;
 
 use super::bottleneck::Bottleneck;
 use super::groups::GroupId;
+use super::kinship::Kinship;
 use crate::Instant;
-use crate::redundancy::guard::{Guard, Observation};
+use crate::redundancy::guard::Guard;
 use crate::redundancy::{Repair, Tally};
 use crate::support::TokenBucket;
 
@@ -16,10 +17,6 @@ const VOICE: f64 = 21.0;
 const VOICE_BURST: f64 = 8.0;
 /// With this many in hand, it is heard in full.
 const FULL_VOICE: f32 = 4.0;
-/// This many losses in 16 messages are trouble: at 5% loss, that happens in 1 of 140.
-const HEAVY_LOSSES: u32 = 4;
-/// With a queue this long, an address may be behind the same link as a group on trial.
-const SHARED_QUEUE: f32 = 15.0;
 
 /// A tally that forgets the losses which a guard has blamed on copies.
 #[derive(Debug, Default)]
@@ -48,12 +45,10 @@ pub(super) struct Address {
     pub(super) guard: Guard,
     pub(super) bottleneck: Bottleneck,
     pub(super) group: Option<GroupId>,
+    pub(super) kinship: Kinship,
     voice: TokenBucket,
     /// The next message is heard when this reaches one.
     turn: f32,
-    /// A bit for each of the latest messages, set if it was lost.
-    latest: u16,
-    last_queue: f32,
 }
 
 impl Address {
@@ -66,16 +61,10 @@ impl Address {
             guard: Guard::default(),
             bottleneck: Bottleneck::default(),
             group: None,
+            kinship: Kinship::default(),
             voice: TokenBucket::default(),
             turn: 0.0,
-            latest: 0,
-            last_queue: 0.0,
         }
-    }
-
-    pub(super) fn note(&mut self, message: &Observation) {
-        self.latest = self.latest << 1 | u16::from(message.lost);
-        self.last_queue = message.queue().unwrap_or(self.last_queue);
     }
 
     /// Whether the crowd should hear of one more message now.
@@ -89,13 +78,5 @@ impl Address {
         self.turn -= f32::from(may);
         self.voice.spend(may.into());
         may
-    }
-
-    pub(super) fn loses_heavily(&self) -> bool {
-        self.latest.count_ones() >= HEAVY_LOSSES
-    }
-
-    pub(super) fn is_queued(&self) -> bool {
-        self.last_queue > SHARED_QUEUE
     }
 }

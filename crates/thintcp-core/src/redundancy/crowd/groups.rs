@@ -13,6 +13,7 @@ use slab::Slab;
 use super::Seat;
 use super::address::Address;
 use super::bystanders::Bystanders;
+use super::kinship::Kinship;
 use crate::Instant;
 use crate::redundancy::guard::{Allowance, FEW, Guard, Observation, Scope, Trial};
 use crate::time::Span;
@@ -25,6 +26,8 @@ const ALL_HEARD: usize = 3;
 const GATHERING: Span = Span::from_secs(1);
 /// Only so long does loss make an address join. Sooner or later, any path has a run of it.
 const JOINING: Span = Span::from_secs(2);
+/// The weight of each message in a group's recent loss.
+const LOSS_WEIGHT: f32 = 1.0 / 16.0;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct GroupId(usize);
@@ -33,6 +36,40 @@ pub(super) struct GroupId(usize);
 struct Group {
     guard: Guard,
     members: usize,
+    /// The trials that it had before the latest.
+    earlier_trials: u8,
+    /// The share of its latest messages that were lost.
+    loss: f32,
+}
+
+impl Group {
+    fn new(guard: Guard) -> Self {
+        Self {
+            guard,
+            members: 0,
+            earlier_trials: 0,
+            loss: 0.0,
+        }
+    }
+
+    /// Whether one of so many `addresses` shows the trouble that the group is on trial for.
+    fn admits(&self, now: Instant, kinship: &Kinship, addresses: usize) -> bool {
+        // A link that half of them share is most likely the server's own.
+        let is_minority = 2 * self.members < addresses;
+        let doubt = if is_minority { self.earlier_trials } else { 0 };
+        self.guard.trial().is_some_and(|trial| {
+            let is_lossy = trial.is_for_loss() && kinship.loses_heavily(doubt);
+            (is_lossy && trial.age(now) < JOINING) || (trial.has_queue() && kinship.is_queued())
+        })
+    }
+
+    /// Takes a member's message. Returns whether that member should leave. Of two, neither can be
+    /// the odd one.
+    fn disowns(&mut self, kinship: &mut Kinship, message: &Observation) -> bool {
+        kinship.compare(message, self.loss);
+        self.loss += LOSS_WEIGHT * (f32::from(message.lost) - self.loss);
+        self.members > 2 && kinship.has_own_loss()
+    }
 }
 
 #[derive(Debug, Default)]
@@ -97,7 +134,7 @@ impl Groups {
     }
 
     /// Takes `address` out of a group that is free again, or into one whose trouble it shares.
-    pub(super) fn sort(&mut self, now: Instant, address: &mut Address) {
+    pub(super) fn sort(&mut self, now: Instant, address: &mut Address, addresses: usize) {
         // Only its members' messages end a trial, so one that nobody has joined never would.
         if let Some(group) = self.on_trial.filter(|_| !self.is_gathering(now)) {
             self.dissolve_if_empty(group);
@@ -107,14 +144,11 @@ impl Groups {
             address.guard.inherit(guard);
             self.dismiss(address);
         }
-        let shares_trouble = |trial: &Trial| {
-            (trial.is_for_loss() && address.loses_heavily() && trial.age(now) < JOINING)
-                || (trial.has_queue() && address.is_queued())
-        };
         if let Some(group) = self.on_trial
             && address.group.is_none()
-            && self.trial().is_some_and(shares_trouble)
+            && self.groups[group.0].admits(now, &address.kinship, addresses)
         {
+            address.kinship.on_joined();
             address.group = Some(group);
             self.groups[group.0].members += 1;
             self.grouped += 1;
@@ -141,10 +175,15 @@ impl Groups {
     pub(super) fn observe(
         &mut self,
         now: Instant,
-        (seat, address): (Seat, &Address),
+        (seat, address): (Seat, &mut Address),
         message: &Observation,
         addresses: usize,
     ) {
+        if let Some(group) = address.group
+            && self.groups[group.0].disowns(&mut address.kinship, message)
+        {
+            self.dismiss(address);
+        }
         // One address's loss is heard only once its own trial has shown that it lasts.
         let is_muted = message.lost
             && address.group.is_none()
@@ -178,13 +217,17 @@ impl Groups {
             } else if after == Some(true) {
                 self.bystanders.on_cut(now, after > before);
             }
+            if before.is_none() && after.is_some() {
+                let earlier = &mut self.groups[group.0].earlier_trials;
+                *earlier = earlier.saturating_add(1);
+            }
             if after > before {
                 self.announce(now, group);
             }
         } else if addresses - self.grouped > 1 && !self.is_gathering(now) {
             tell(&mut self.watch, Scope::of(addresses - self.grouped));
             if let Some(guard) = self.watch.split_off_trial() {
-                let group = self.groups.insert(Group { guard, members: 0 });
+                let group = self.groups.insert(Group::new(guard));
                 self.bystanders.on_new_group(now, GroupId(group));
                 self.announce(now, GroupId(group));
             }

@@ -7,6 +7,7 @@ mod address;
 mod bottleneck;
 mod bystanders;
 mod groups;
+mod kinship;
 
 use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
@@ -32,6 +33,8 @@ pub(super) struct Seat(u32);
 /// What the guards mean for one stream.
 pub(super) struct Advice {
     pub(super) allowance: Allowance,
+    /// It is limited for trouble that more streams than this one have.
+    pub(super) is_shared_cut: bool,
     /// Copies are known to have caused the losses of messages sent before this.
     pub(super) tainted_until: Instant,
 }
@@ -96,7 +99,7 @@ impl Crowd {
         let count = self.addresses.len();
         let all_yield = self.bottleneck.calls_for_yielding(count);
         let address = &mut self.addresses[seat.0 as usize];
-        self.groups.sort(now, address);
+        self.groups.sort(now, address, count);
         let yields = (all_yield
             && address.bottleneck.has_delayed_latest()
             && !address.pool.tally.is_lossy())
@@ -104,6 +107,7 @@ impl Crowd {
         let mut advice = advice_of(address, self.groups.guard_of(address));
         let as_bystander = self.groups.allowance_of_bystander(now, address, count);
         advice.allowance = advice.allowance.min(as_bystander);
+        advice.is_shared_cut |= as_bystander.is_limited();
         if yields {
             advice.allowance = advice.allowance.min(Allowance::NOTHING);
         }
@@ -136,7 +140,7 @@ impl Crowd {
             }
             self.groups.observe(now, (seat, address), message, count);
         }
-        address.note(message);
+        address.kinship.note(message);
     }
 
     /// Notes a write to a stream that gets nothing through, and so has no ACKs to report.
@@ -149,8 +153,8 @@ impl Crowd {
                 .on_stuck_write(now, Scope::of(address.streams));
         }
         if address.may_speak(now) {
-            address.note(&Observation::stuck(now, 0.0));
-            self.groups.sort(now, address);
+            address.kinship.note(&Observation::stuck(now, 0.0));
+            self.groups.sort(now, address, count);
             let tell = |guard: &mut Guard, scope| guard.on_stuck_write(now, scope);
             self.groups.tell_guard(now, address, count, tell);
         }
@@ -172,8 +176,11 @@ impl Crowd {
 /// The stricter of what an address's own guard says, and its group's.
 fn advice_of(address: &Address, group: Option<&Guard>) -> Advice {
     let own = &address.guard;
+    let is_limited = |guard: &Guard| guard.allowance().is_limited();
+    let is_shared_cut = group.is_some_and(is_limited) || (address.streams > 1 && is_limited(own));
     let group = group.unwrap_or(own);
     Advice {
+        is_shared_cut,
         allowance: own.allowance().min(group.allowance()),
         tainted_until: own.tainted_until().max(group.tainted_until()),
     }

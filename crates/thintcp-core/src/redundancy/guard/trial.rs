@@ -170,7 +170,7 @@ impl Trial {
         if self.step.is_partial() {
             self.cut_to_nothing(now);
         } else if !self.is_wide() && scope.may_widen && has_tried {
-            self.widen(now);
+            self.widen(now, self.step.result);
         }
     }
 
@@ -187,6 +187,10 @@ impl Trial {
 
     /// Takes the messages of one period.
     pub(super) fn judge(&mut self, now: Instant, period: &Sample, scope: Scope) -> Option<Verdict> {
+        // Streams without copies have none to cut.
+        if !self.had_copies() && !self.is_wide() && scope.may_widen {
+            self.widen(now, self.alarm.evidence);
+        }
         let enough = ENOUGH_LOSSES / self.alarm.evidence.loss();
         let watched = self.step.count(now, period, enough)?;
         if let Some(queue) = period.queue() {
@@ -216,16 +220,18 @@ impl Trial {
         let may_be_full = self.is_suspect() && self.is_queued();
         match self.step.is_partial() {
             true if (is_unclear || may_be_full) && may_cut => self.cut_to_nothing(now),
-            false if is_troubled && !self.is_wide() && scope.may_widen => self.widen(now),
+            false if is_troubled && !self.is_wide() && scope.may_widen => {
+                self.widen(now, self.step.result)
+            }
             false if waits => {}
             _ => return Some(self.verdict(scope)),
         }
         None
     }
 
-    fn widen(&mut self, now: Instant) {
+    fn widen(&mut self, now: Instant, result: Sample) {
         self.before_wide = Some(BeforeWide {
-            result: self.step.result,
+            result,
             was_stuck_or_queued: self.is_stuck(now) || self.is_queued(),
         });
         self.cut_to_nothing(now);
@@ -346,7 +352,9 @@ impl Trial {
                 || (was_overload && before.is_shared()),
             is_proof: is_overrun || (self.is_for_lingering_loss() && self.had_copies()),
             narrowness,
-            by_all: by_all || (self.is_wide() && scope.is_large_majority()),
+            // Several streams take seconds to recover from their own copies, and that may end in
+            // the wide step by chance.
+            by_all: by_all && (!self.had_copies() || scope.streams == 1),
         })
     }
 }

@@ -1,0 +1,60 @@
+//! Whether one address shares the trouble of a group.
+//!
+//! A path that loses at random has a bad run now and then. If that meets a trial, its address
+//! joins by chance, and would be without copies for as long as the group is. So each trial
+//! of a minority is harder to join than the last, and loss that outlasts the group's lets it go.
+
+use crate::redundancy::guard::Observation;
+
+/// This many losses in 16 messages are trouble: at 5% loss, that happens in 1 of 140. Each reason
+/// for doubt adds one, up to the second number.
+const HEAVY_LOSSES: u32 = 4;
+const MOST_LOSSES: u32 = 7;
+/// With a queue this long, an address may be behind the same link as a group on trial.
+const SHARED_QUEUE: f32 = 15.0;
+/// A member's loss is its own when the log-likelihood ratio for so many times the group's
+/// exceeds this (Page's CUSUM test).
+const OWN_LOSS_FACTOR: f32 = 2.5;
+const OWN_LOSS_EVIDENCE: f32 = 5.0;
+/// The group is taken to lose at least this share, or a few stray losses would do.
+const LEAST_LOSS: f32 = 0.005;
+
+#[derive(Debug, Default)]
+pub(super) struct Kinship {
+    /// A bit for each of the latest messages, set if it was lost.
+    latest: u16,
+    last_queue: f32,
+    own_loss_score: f32,
+}
+
+impl Kinship {
+    pub(super) fn note(&mut self, message: &Observation) {
+        self.latest = self.latest << 1 | u16::from(message.lost);
+        self.last_queue = message.queue().unwrap_or(self.last_queue);
+    }
+
+    /// Whether it loses enough to join a group, in spite of so many reasons for `doubt`.
+    pub(super) fn loses_heavily(&self, doubt: u8) -> bool {
+        self.latest.count_ones() >= MOST_LOSSES.min(HEAVY_LOSSES + u32::from(doubt))
+    }
+
+    pub(super) fn is_queued(&self) -> bool {
+        self.last_queue > SHARED_QUEUE
+    }
+
+    pub(super) fn on_joined(&mut self) {
+        self.own_loss_score = 0.0;
+    }
+
+    /// Takes a member's message, and the share that its group has lately lost.
+    pub(super) fn compare(&mut self, message: &Observation, group_loss: f32) {
+        let ratio = f32::from(message.lost) * libm::logf(OWN_LOSS_FACTOR)
+            - group_loss.max(LEAST_LOSS) * (OWN_LOSS_FACTOR - 1.0);
+        self.own_loss_score = (self.own_loss_score + ratio).max(0.0);
+    }
+
+    /// Whether its loss is another than the group's. A heavy one may be that of a full link's victim.
+    pub(super) fn has_own_loss(&self) -> bool {
+        self.own_loss_score > OWN_LOSS_EVIDENCE && !self.loses_heavily(0)
+    }
+}

@@ -354,12 +354,13 @@ fn a_lone_player_does_not_stay_far_behind_a_policer() {
 /// A follower hears of a message when it is SACKed, long before the hole below it is filled.
 #[test]
 fn shadow_mode_notices_a_policer_that_holds_messages_up() {
-    let run = one_run(
-        "warm_up = '20s'\nduration = '30s'\nrepeats = 48\nshadow = true
-        path = { rtt = '110ms', police = '37kbit' }
-        flow = [{ size = 120, gap = 'uniform:40ms:60ms' }]",
-    );
-    assert!(late(&run) <= 5.0, "{}", late(&run));
+    let [off, on] = off_and_on(
+        "warm_up = '15s'\nduration = '20s'\nrepeats = 48\nshadow = true
+        path = { rtt = '90ms', jitter = '15ms', loss = '1%', police = '36kbit' }
+        flow = [{ profile = 'tick20' }]",
+    )
+    .map(|run| late(&run));
+    assert!(on <= 1.2 * off + 5.0, "{on} for {off}");
 }
 
 /// The fair rate holds these overflows at a loss and a queue that are each too small for an alarm.

@@ -77,6 +77,32 @@ fn a_firewall_that_drops_bundles_gets_exact_repeats() {
     }
 }
 
+/// Beside the player it drops every needless copy, and halfway along only the older ones.
+#[test]
+fn copies_that_a_firewall_drops_do_not_pass_for_loss() {
+    for shadow in [false, true] {
+        for [far, near] in [["128ms", "2ms"], ["1ms", "129ms"]] {
+            for loss in ["1%", "5%"] {
+                let run = one_run(&format!(
+                    "warm_up = '12s'\nduration = '25s'\nshadow = {shadow}
+                    link = [
+                        {{ between = ['game', 'router'], rtt = '{far}', loss = '{loss}' }},
+                        {{ between = ['router', 'home'], rtt = '{near}', firewall = 'no-old-bytes' }},
+                    ]
+                    flow = [{{ from = 'game', to = 'home', profile = 'tick20', count = 20 }}]"
+                ));
+                // Without copies it would be 30 and 150. A follower cannot send only exact repeats.
+                let bound = if shadow { 10.0 } else { 2.0 };
+                assert!(
+                    late(&run) <= bound,
+                    "{shadow}, {near}, {loss}: {}",
+                    late(&run)
+                );
+            }
+        }
+    }
+}
+
 #[test]
 fn each_level_keeps_its_odds_on_nearly_clean_paths() {
     // The odds of being late, with room for chance. At the lowest rates, the streams that

@@ -19,6 +19,9 @@ const MAX_PENDING: usize = 64;
 const TOLERANCE: Span = Span::from_millis(2);
 /// The counts of missing ACKs are halved when one reaches this.
 const MEMORY: u8 = 128;
+/// A firewall beside the peer may drop every needless repeat. So only this many missing answers
+/// count after one that shows otherwise, and one after any other.
+const CREDIT: u8 = 16;
 
 /// The parts of an ACK that tell what drew it.
 #[derive(Debug)]
@@ -66,7 +69,7 @@ struct Repeat {
     end: u64,
     /// How far short of that its own bytes end, as those of a lump's first segments do.
     short_by: u16,
-    /// Which repeat of those bytes it is, from 1, or 0 for a trailer.
+    /// Which repeat of those bytes it is, from 1, or 0 if a missing answer says nothing, as for a trailer.
     nth: u8,
     /// Which repeat since the last write it is.
     since_write: u8,
@@ -83,6 +86,8 @@ pub(super) struct RepeatAudit {
     /// Answers that never came, and how many of them the way back is thought to have lost.
     unanswered: u8,
     lost_on_way_back: u8,
+    /// How many more missing answers may count.
+    credit: u8,
 }
 
 impl RepeatAudit {
@@ -135,7 +140,8 @@ impl RepeatAudit {
             && repeat.end < ack.position
         {
             self.pending.pop_front();
-            if !ack.shows_losses && repeat.nth > 0 {
+            if !ack.shows_losses && repeat.nth > 0 && self.credit > 0 {
+                self.credit -= 1;
                 self.on_unanswered(repeat, ack);
                 if previous.is_some_and(|other| other.end == repeat.end && other.nth < repeat.nth) {
                     self.on_unanswered_again(repeat);
@@ -155,7 +161,7 @@ impl RepeatAudit {
                 if ack.advances() {
                     self.on_lost_ack(end);
                 }
-                self.fade();
+                self.on_answer(ack);
                 return true;
             }
         }
@@ -175,9 +181,17 @@ impl RepeatAudit {
                 self.on_lost_ack(oldest.end);
             }
             self.pending.pop_front();
-            self.fade();
+            self.on_answer(ack);
         }
         is_answer
+    }
+
+    fn on_answer(&mut self, ack: &Ack) {
+        // A copy that is needed, or above a hole, would pass such a firewall too.
+        let was_needless =
+            !ack.advances() && ack.duplicate_end().is_none_or(|end| end <= ack.position);
+        self.credit = self.credit.max(if was_needless { CREDIT } else { 1 });
+        self.fade();
     }
 
     /// The write that reaches to `end` has arrived, but its ACK has not. The answers to its

@@ -12,6 +12,14 @@ use crate::{Config, Instant};
 /// A probe is repeated within one spacing, and more writes than this in that time are rare.
 const PROBE_SCAN: usize = 32;
 
+/// Whether the ACK of `record` is far on its way back. A firewall that has passed it may drop a
+/// repeat, and the missing answer would be no sign of loss.
+fn may_meet_its_ack(cx: &Context, view: &View, record: &Record) -> bool {
+    let age = cx.now.since(record.first_sent);
+    age > cx.config.lateness_goal.into()
+        && (view.rtt.min()).is_some_and(|rtt| rtt * 2 / 3 < age && age < rtt)
+}
+
 impl Copier {
     pub(crate) fn deadline(&self) -> Option<Instant> {
         self.repeat_at
@@ -81,8 +89,12 @@ impl Copier {
         };
         match &indices {
             Some(indices) => {
-                let last = &view.flight.records()[indices.end - 1];
-                let nth = last.copies.saturating_add(1);
+                let records = view.flight.records();
+                let (first, last) = (&records[indices.start], &records[indices.end - 1]);
+                let nth = match may_meet_its_ack(cx, view, first) {
+                    true => 0,
+                    false => last.copies.saturating_add(1),
+                };
                 (self.audit).on_repeat(cx.now, view.flight.sent(), last.end(), nth);
             }
             None => {

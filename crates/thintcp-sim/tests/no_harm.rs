@@ -187,6 +187,19 @@ fn congested_peers_cost_players_on_a_lossy_path_little() {
     }
 }
 
+/// Those whom the policer spares must be cut too, on the word of a large group.
+#[test]
+fn a_crowd_behind_a_policer_stands_down_together() {
+    let [off, on] = off_and_on(&format!(
+        "warm_up = '20s'\nduration = '30s'\nrepeats = 2
+        path = {{ rtt = '50ms', loss = '3%', police = '{}bit' }}
+        flow = [{{ profile = 'tick20', count = 60 }}]",
+        60 * PLAYER * 100 / 95
+    ))
+    .map(|run| late(&run));
+    assert!(on <= 1.2 * off + 5.0, "{on} for {off}");
+}
+
 /// The link spares some players, whose bundles then keep the others' losses going.
 #[test]
 fn players_who_have_lost_nothing_give_up_their_copies_on_a_full_link() {

@@ -7,7 +7,7 @@ use super::case::Suspicion;
 use super::sample::Sample;
 use super::step::Step;
 use super::symptoms::{Alarm, Narrowness, PLAUSIBLE_LOSS, Trouble};
-use super::{Allowance, Observation, Scope};
+use super::{Allowance, FEW, Observation, Scope};
 use crate::Instant;
 use crate::time::Span;
 
@@ -352,9 +352,12 @@ impl Trial {
                 || (was_overload && before.is_shared()),
             is_proof: is_overrun || (self.is_for_lingering_loss() && self.had_copies()),
             narrowness,
-            // Several streams take seconds to recover from their own copies, and that may end in
-            // the wide step by chance.
-            by_all: by_all && (!self.had_copies() || scope.streams == 1),
+            by_all: match scope.streams {
+                // They take seconds to recover from their own copies, and that may end in the wide
+                // step by chance. So few must not decide for others on that.
+                2..=FEW => by_all && !self.had_copies(),
+                _ => by_all || (self.is_wide() && scope.is_large_majority()),
+            },
         })
     }
 }

@@ -23,14 +23,15 @@ const LEAST_LOSS: f32 = 0.005;
 pub(super) struct Kinship {
     /// A bit for each of the latest messages, set if it was lost.
     latest: u16,
-    last_queue: f32,
+    /// The latest that was timed met a queue.
+    is_queued: bool,
     own_loss_score: f32,
 }
 
 impl Kinship {
     pub(super) fn note(&mut self, message: &Observation) {
         self.latest = self.latest << 1 | u16::from(message.lost);
-        self.last_queue = message.queue().unwrap_or(self.last_queue);
+        self.is_queued = (message.queue()).map_or(self.is_queued, |queue| queue > SHARED_QUEUE);
     }
 
     /// Whether it loses enough to join a group, in spite of so many reasons for `doubt`.
@@ -39,7 +40,7 @@ impl Kinship {
     }
 
     pub(super) fn is_queued(&self) -> bool {
-        self.last_queue > SHARED_QUEUE
+        self.is_queued
     }
 
     pub(super) fn on_joined(&mut self) {

@@ -91,7 +91,7 @@ fn copies_that_a_firewall_drops_do_not_pass_for_loss() {
                     ]
                     flow = [{{ from = 'game', to = 'home', profile = 'tick20', count = 20 }}]"
                 ));
-                // Without copies it would be 30 and 150. A follower cannot send only exact repeats.
+                // Without copies it would be 30 and 150. A follower does not notice this firewall.
                 let bound = if shadow { 10.0 } else { 2.0 };
                 assert!(
                     late(&run) <= bound,

@@ -161,21 +161,26 @@ impl Stream {
         Life::GoesOn
     }
 
-    /// Whether another follower sent `record` again. The host would have waited for a SACK or
-    /// for a round trip, and would have read its clock anew.
+    /// Whether another follower sent `record` again. It keeps the newest timestamp, where the host
+    /// would have read its clock anew.
     fn is_rival_copy(&self, cx: &Context, seen: &Captured, record: &Record) -> bool {
         let stamps = seen.template.timestamps.zip(self.template.timestamps);
-        let soonest = match (self.rtt.min(), stamps) {
-            (None, _) => SHORTEST_RTO,
-            (Some(rtt), Some(_)) => rtt,
-            // Only the age can tell. A tail probe waits two round trips (RFC 8985 §7.2).
-            (Some(rtt), None) => (rtt * 2).max(FIRST_REPEATS),
-        };
-        let is_early = record.start >= self.held.flight.forward_ack()
-            && cx.now.since(record.first_sent) < soonest;
-        let is_stale = stamps.is_some_and(|(new, old)| new.value.since(old.value) <= 0)
-            && cx.now.since(self.last_sent) > TICK;
-        is_early || is_stale
+        match stamps.map(|(new, old)| new.value.since(old.value) > 0) {
+            Some(true) => false,
+            Some(false) if cx.now.since(self.last_sent) > TICK => true,
+            _ => record.start >= self.held.flight.forward_ack() && !self.may_have_timed_out(cx),
+        }
+    }
+
+    /// Without a SACK, the host resends nothing until its oldest record has waited two round trips
+    /// or an RTO. Its tail probe then holds the newest, however young ([RFC 8985 §7.2]).
+    ///
+    /// [RFC 8985 §7.2]: https://www.rfc-editor.org/rfc/rfc8985#section-7.2
+    fn may_have_timed_out(&self, cx: &Context) -> bool {
+        let soonest = (self.rtt.min()).map_or(SHORTEST_RTO, |rtt| {
+            (rtt + rtt.min(SHORTEST_RTO)).max(FIRST_REPEATS)
+        });
+        (self.held.flight.head()).is_some_and(|head| cx.now.since(head.first_sent) >= soonest)
     }
 
     /// Notes that the records at `indices` left again, in a packet that spans `range`.

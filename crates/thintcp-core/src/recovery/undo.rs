@@ -200,7 +200,7 @@ impl Undo {
         let acks_survived = delivery.dsack.is_none() && (self.peer_reports || !flight.is_empty());
         let all_reported =
             episode.unreported == Some(0) && flight.acked() >= episode.highest_resent;
-        (predates && acks_survived) || (all_reported && !self.network_duplicates)
+        (predates && acks_survived) || (all_reported && self.trusts_dsacks())
     }
 
     /// Forgets all retransmissions, once they are acknowledged.

@@ -470,3 +470,21 @@ fn another_followers_copy_is_known_by_its_age_without_timestamps() {
         .copies_in(ms(9));
     assert_eq!(tap.sends(write(201..301)).copies_in(TICK), []);
 }
+
+#[test]
+fn the_hosts_tail_probe_is_not_taken_for_another_followers_copy() {
+    for has_stamps in [false, true] {
+        let mut tap = known(Fixed(2));
+        let mut sends_after = |range, stamp, then| {
+            let mut segment = write(range);
+            segment.stamp = has_stamps.then_some(stamp);
+            tap.sends(segment).ranges_in(then)
+        };
+        sends_after(101..201, 2000, ms(300));
+        sends_after(201..301, 2300, ms(30));
+        // The timeout runs from the oldest write, and the probe holds the newest.
+        sends_after(201..301, 2330, ms(20));
+        let copies = sends_after(301..401, 2350, ms(20));
+        assert!(copies.iter().any(|copy| copy.1 == 401), "{has_stamps}");
+    }
+}

@@ -114,8 +114,9 @@ impl Stream {
             echoed_tick: None,
             min_rtt: self.rtt.min().unwrap_or_default(),
         };
-        self.find_outcomes(cx, ack);
+        let fresh = self.find_outcomes(cx, ack);
         self.copier.on_ack(cx.now, &audited);
+        self.copier.on_delivered(cx, &audited, fresh);
 
         let held = &mut self.held;
         if ack.position > held.flight.acked() {
@@ -145,10 +146,11 @@ impl Stream {
         was_skipped || now.since(head.first_sent) > self.rtt.fine_rto() + FIRST_REPEATS
     }
 
-    /// Looks at the records that an ACK covers, before the scoreboard changes.
-    fn find_outcomes(&mut self, cx: &mut Context, ack: &Ack) {
+    /// Looks at the records that an ACK covers, before the scoreboard changes. Returns the bytes that
+    /// it is the first to report.
+    fn find_outcomes(&mut self, cx: &mut Context, ack: &Ack) -> u64 {
         let highest = (ack.sacks.iter()).fold(ack.position, |high, block| high.max(block.end));
-        let mut was_held_up = false;
+        let (mut was_held_up, mut fresh) = (false, 0);
         for index in 0..self.held.flight.index_of(highest) {
             let records = self.held.flight.records();
             let record = records[index];
@@ -160,6 +162,7 @@ impl Stream {
             if record.fate != Fate::Sacked && (is_acked || ack.sacks.iter().any(is_sacked)) {
                 let filler = self.filler(cx.now, &record, ack);
                 was_held_up |= filler.is_some();
+                fresh += u64::from(record.len);
                 // The first bytes that were seen may have been a resend, of bytes sent earlier.
                 let is_timed = record.end() == highest
                     && record.start > 0
@@ -172,6 +175,7 @@ impl Stream {
                 (self.meter).on_message(record.first_sent, goal, self.is_protected());
             }
         }
+        fresh
     }
 
     /// The resend that delivered `record`, if its first transmission is known to be lost.
@@ -235,18 +239,9 @@ impl Stream {
         let outcome = Outcome {
             loss,
             delay,
-            was_held_up: self.waits_for_hole(record),
             can_merge: false,
         };
         self.copier.on_outcome(cx, record, outcome);
-    }
-
-    /// Whether `record` has arrived above a hole that the first copies have failed to fill.
-    fn waits_for_hole(&self, record: &Record) -> bool {
-        let flight = &self.held.flight;
-        record.start > self.acked
-            && (flight.records().get(flight.index_of(self.acked)))
-                .is_some_and(|hole| record.first_sent.since(hole.first_sent) > FIRST_REPEATS)
     }
 
     fn on_loss(&mut self, cx: &mut Context, record: &Record, filler: Transmission) -> Repair {

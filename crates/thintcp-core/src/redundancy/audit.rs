@@ -44,16 +44,16 @@ pub(crate) struct Ack {
 }
 
 impl Ack {
-    /// The bytes on the wire that drew it.
-    pub(super) fn delivered(&self) -> u64 {
+    /// The bytes on the wire that drew it, if so many `fresh` ones were among them.
+    pub(super) fn delivered(&self, fresh: u64) -> u64 {
         let again = (self.duplicate.as_ref()).map_or(0, |block| block.end - block.start);
-        match self.advance + again {
+        match fresh + again {
             0 if self.carries_data => 0,
             payload => payload + self.headers,
         }
     }
 
-    fn advances(&self) -> bool {
+    pub(super) fn advances(&self) -> bool {
         self.advance > 0
     }
 
@@ -69,8 +69,9 @@ struct Repeat {
     end: u64,
     /// How far short of that its own bytes end, as those of a lump's first segments do.
     short_by: u16,
-    /// Which repeat of those bytes it is, from 1, or 0 if a missing answer says nothing, as for a trailer.
+    /// Which repeat of those bytes it is, from 1, or 0 if a missing answer says nothing.
     nth: u8,
+    is_trailer: bool,
     /// Which repeat since the last write it is.
     since_write: u8,
 }
@@ -92,6 +93,10 @@ pub(super) struct RepeatAudit {
 
 impl RepeatAudit {
     pub(super) fn on_repeat(&mut self, now: Instant, end: u64, own_end: u64, nth: u8) {
+        self.push(now, end, own_end, nth, false);
+    }
+
+    fn push(&mut self, now: Instant, end: u64, own_end: u64, nth: u8, is_trailer: bool) {
         if self.pending.len() == MAX_PENDING {
             self.pending.pop_front();
         }
@@ -104,6 +109,7 @@ impl RepeatAudit {
             end,
             short_by: (end - own_end).try_into().unwrap_or(u16::MAX),
             nth,
+            is_trailer,
             since_write,
         });
     }
@@ -111,7 +117,7 @@ impl RepeatAudit {
     /// A trailer draws an answer too. If none comes, that says nothing of the originals: the
     /// write before it would have shown their loss.
     pub(super) fn on_trailer(&mut self, now: Instant, end: u64) {
-        self.on_repeat(now, end, end, 0);
+        self.push(now, end, end, 0, true);
     }
 
     /// Notes that an ACK has shown a loss, which cost so many answers. They must not count again.
@@ -150,7 +156,11 @@ impl RepeatAudit {
             }
         }
         // A trailer holds older bytes than the newest, so its DSACK is unlike a repeat's.
-        while let Some(&Repeat { nth: 0, end, .. }) = self.pending.front()
+        while let Some(&Repeat {
+            is_trailer: true,
+            end,
+            ..
+        }) = self.pending.front()
             && ack.peer_sends_dsack
         {
             let Some(duplicate_end) = ack.duplicate_end() else {

@@ -12,8 +12,6 @@ const HEARSAY: f32 = 128.0;
 const COPIES_PER_MESSAGE: f32 = 0.25;
 /// An outage is one event. Counted in full, it would pass for a path that is always bad.
 const LONGEST_RUN: u8 = 4;
-/// For this many messages after a loss, another is far more likely than usual.
-const LATELY: u16 = 20;
 /// Loss has surged when the log-likelihood ratio for [`SURGE_FACTOR`] times the known rate
 /// exceeds this.
 const SURGE_EVIDENCE: f32 = 5.0;
@@ -237,9 +235,9 @@ impl History {
         self.tally.lost = (self.tally.lost - 1.0).max(0.0);
     }
 
-    /// Whether one of the latest few messages was lost. Bad spells come in clusters.
-    pub(super) fn has_lost_lately(&self) -> bool {
-        matches!(self.streak, Streak::SinceLoss(count) if count < LATELY)
+    /// Whether one of the latest so many `messages` was lost.
+    pub(super) fn has_lost_within(&self, messages: u16) -> bool {
+        matches!(self.streak, Streak::SinceLoss(count) if count < messages)
     }
 
     /// Whether it has delivered so many `messages`, and never lost one.

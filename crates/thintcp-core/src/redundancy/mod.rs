@@ -236,8 +236,13 @@ impl Copier {
     /// Returns whether a repeat explains the ACK.
     #[inline(always)]
     pub(crate) fn on_ack(&mut self, now: Instant, ack: &AuditedAck) -> bool {
-        self.policy.on_ack(now, ack);
         self.audit.awaits_answers() && self.audit.on_ack(now, ack)
+    }
+
+    /// Notes that `ack` is the first to acknowledge or SACK so many `fresh` bytes.
+    #[inline(always)]
+    pub(crate) fn on_delivered(&mut self, cx: &mut Context, ack: &AuditedAck, fresh: u64) {
+        self.policy.on_delivered(cx, ack, fresh);
     }
 
     /// Notes a trailer, whose answer could pass for a repeat's. The stream reached to `sent`.

@@ -24,6 +24,10 @@ use crate::time::Span;
 const PLAN_LIFETIME: u64 = 256;
 /// Where streams are in trouble together, a path passes for clean this many times sooner.
 const HASTE: u16 = 8;
+/// For this many messages after a loss, another is far more likely than usual.
+const LATELY: u16 = 20;
+/// Losses that are no more messages apart than this may be a policer's.
+const CLOSE_LOSSES: u16 = 4;
 
 /// What an ACK showed of a thin record's first transmission.
 #[derive(Debug, Clone, Copy)]
@@ -32,8 +36,6 @@ pub(crate) struct Outcome {
     pub(crate) loss: Option<Repair>,
     /// How much longer than the least RTT it took, if the ACK timed it.
     pub(crate) delay: Option<Span>,
-    /// It arrived, but had to wait for a lost record before it.
-    pub(crate) was_held_up: bool,
     /// The sender can hold writes back and merge them. A follower cannot.
     pub(crate) can_merge: bool,
 }
@@ -133,7 +135,7 @@ impl Policy {
     }
 
     pub(super) fn has_lost_lately(&self) -> bool {
-        self.history.has_lost_lately()
+        self.history.has_lost_within(LATELY)
     }
 
     /// Whether the stream wants copies, and may send some.
@@ -195,14 +197,16 @@ impl Policy {
     pub(super) fn on_sent(&mut self, wire: u64, redundant: u64) {
         if let Some(active) = &mut self.active {
             active.budget.book(wire - redundant, redundant);
-            active.throughput.on_sent(wire);
+            active.throughput.on_sent(wire, redundant);
         }
     }
 
-    pub(super) fn on_ack(&mut self, now: Instant, ack: &AuditedAck) {
+    pub(super) fn on_delivered(&mut self, cx: &mut Context, ack: &AuditedAck, fresh: u64) {
         // Other peers do not say how much of a bundle has arrived.
-        if let Some(active) = self.active.as_mut().filter(|_| ack.peer_sends_dsack) {
-            active.throughput.on_ack(now, ack.delivered(), ack.min_rtt);
+        if let Some(active) = self.active.as_mut().filter(|_| ack.peer_sends_dsack)
+            && let Some(finding) = active.throughput.on_ack(cx.now, ack, fresh)
+        {
+            (cx.shared.crowd).on_narrow_link(cx.now, active.seat, finding);
         }
     }
 
@@ -214,7 +218,10 @@ impl Policy {
         // A firewall may have dropped it, which says nothing about the other packets.
         let is_probe = record.kind == Kind::Bundled && !self.overlap.passes();
         let is_tainted = record.first_sent < active.tainted_until;
-        let is_first_of_ack = core::mem::replace(&mut active.heard_at, cx.now) != cx.now;
+        let spacing = cx
+            .now
+            .since(core::mem::replace(&mut active.heard_at, cx.now));
+        let follows_loss = self.history.has_lost_within(CLOSE_LOSSES);
         let Active {
             budget,
             wander,
@@ -226,7 +233,7 @@ impl Policy {
         }
         // One ACK reports all of an outage, which the guard need not hear of. Losses that go on
         // from ACK to ACK mean that a full link has locked the stream out.
-        if !self.history.count(outcome.loss, budget.loss_events) && !is_first_of_ack {
+        if !self.history.count(outcome.loss, budget.loss_events) && spacing == Span::ZERO {
             return;
         }
         let delay = outcome.delay.map(Span::as_millis_f32);
@@ -235,22 +242,22 @@ impl Policy {
         let message = Observation {
             sent_at: record.first_sent,
             lost: outcome.loss.is_some(),
-            was_held_up: outcome.was_held_up,
             spending: budget.spending(),
             delay: delay.map(|delay| wander.measure(delay, held_back)),
             can_merge: outcome.can_merge,
         };
-        reflex.observe(message.queue());
+        let finding = reflex.observe(message.queue(), spacing.as_millis_f32());
         if let Some(delay) = delay {
             active.throughput.on_delay(cx.now, delay);
         }
-        if let Some((finding, queue)) = active.throughput.take_finding() {
-            (cx.shared.crowd).on_narrow_link(cx.now, active.seat, finding, queue);
-        }
         if message.lost {
             active.planned_in = None;
+            (active.throughput).on_loss(cx.now, record.len, follows_loss);
         }
         (cx.shared.crowd).observe(cx.now, active.seat, &message, outcome.loss);
+        if let Some(finding) = finding {
+            (cx.shared.crowd).on_narrow_link(cx.now, active.seat, finding);
+        }
     }
 
     pub(super) fn on_false_alarm(&mut self) {

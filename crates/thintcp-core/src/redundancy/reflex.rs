@@ -1,18 +1,29 @@
 //! What a stream does by itself about a queue, faster than any trial could.
 
 use super::View;
-use super::guard::Allowance;
+use super::guard::{Allowance, Narrowness, Sign};
 use crate::Instant;
 
 /// Until so many messages have been heard of, a stream copies on a guess, which on a narrow link
 /// builds seconds of queue. So it stops at a queue of this many milliseconds.
 const YOUTH: u8 = 40;
 const YOUTH_QUEUE: f32 = 50.0;
+/// The link is overrun if so many messages in a row, among the first few, each add this share of
+/// the time between their ACKs to the queue. A download's slow start adds at most half.
+const STEEP_MESSAGES: u8 = 3;
+const FIRST_MESSAGES: u8 = 8;
+const STEEP: f32 = 0.55;
+/// Messages that left closer together than this are parts of a lump, which queue on any link.
+const APART: f32 = 8.0;
+/// A new stream sends about this many times its plain bytes.
+const FIRST_OFFER: f32 = 2.7;
 
 #[derive(Debug, Default)]
 pub(super) struct Reflex {
     /// The messages heard of, up to [`YOUTH`].
     age: u8,
+    /// How many in a row have lengthened the queue steeply.
+    steep: u8,
     /// The milliseconds that the latest timed one spent in a queue.
     queue: f32,
     /// The same for the one before. One long wait alone may be a stall.
@@ -22,11 +33,22 @@ pub(super) struct Reflex {
 }
 
 impl Reflex {
-    pub(super) fn observe(&mut self, queue: Option<f32>) {
+    /// Takes a message whose ACK came `spacing` milliseconds after the one before. The reflex ends
+    /// the first copies too soon for any other measurement, so it reports what they have shown.
+    pub(super) fn observe(&mut self, queue: Option<f32>, spacing: f32) -> Option<Narrowness> {
+        let is_among_first = (1..FIRST_MESSAGES).contains(&self.age);
         self.age = YOUTH.min(self.age + 1);
-        if let Some(queue) = queue {
-            self.earlier_queue = core::mem::replace(&mut self.queue, queue);
-        }
+        let queue = queue?;
+        self.earlier_queue = core::mem::replace(&mut self.queue, queue);
+        let rise = queue - self.earlier_queue;
+        let sent_apart = spacing - rise;
+        let is_steep = is_among_first && rise > STEEP * spacing && sent_apart > APART;
+        self.steep = if is_steep { self.steep + 1 } else { 0 };
+        (self.steep == STEEP_MESSAGES).then(|| Narrowness {
+            sign: Sign::Overrun,
+            queue,
+            carried: FIRST_OFFER * sent_apart / spacing,
+        })
     }
 
     pub(super) fn is_young(&self) -> bool {

@@ -46,9 +46,11 @@ impl Sender {
             .or(self.path.echoed_error_rate);
 
         let mut delivery = self.begin_delivery(cx, feedback);
-        let answers_repeat = self.audit(cx, feedback, &delivery);
+        let audited = self.audited(feedback, &delivery);
+        let answers_repeat = self.copier.on_ack(cx.now, &audited);
         self.find_outcomes(cx, feedback, &mut delivery);
         self.update_scoreboard(cx, feedback, &mut delivery);
+        self.copier.on_delivered(cx, &audited, delivery.bytes);
         self.judge_duplicate(
             feedback.carries_data || window_moved || answers_repeat,
             &mut delivery,
@@ -163,9 +165,8 @@ impl Sender {
         delivery.is_duplicate = delivery.bytes > cumulative;
     }
 
-    /// Returns whether a repeat drew this ACK.
-    fn audit(&mut self, cx: &Context, feedback: &Feedback, delivery: &Delivery) -> bool {
-        let ack = AuditedAck {
+    fn audited(&self, feedback: &Feedback, delivery: &Delivery) -> AuditedAck {
+        AuditedAck {
             position: feedback.ack,
             carries_data: feedback.carries_data,
             advance: delivery.advance,
@@ -176,8 +177,7 @@ impl Sender {
             peer_sends_dsack: self.peer.sends_dsack,
             echoed_tick: feedback.echoed_tick,
             min_rtt: delivery.min_rtt,
-        };
-        self.copier.on_ack(cx.now, &ack)
+        }
     }
 
     /// An ACK that delivers nothing hints at a loss, unless it had another reason to be sent.

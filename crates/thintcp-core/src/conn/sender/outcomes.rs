@@ -72,7 +72,6 @@ impl Sender {
             let is_timed = record.end() == feedback.ack && (is_known || !was_held_up) && is_prompt;
             let arrived = delivery.witness.map(|witness| witness.sent_at);
             let outcome = Outcome {
-                was_held_up: record.fate == Fate::Sacked,
                 can_merge: true,
                 loss: match lost {
                     true => Some(Repair::of(&record, &self.outbox.log, arrived)),

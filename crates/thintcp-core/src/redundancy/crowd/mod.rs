@@ -18,7 +18,7 @@ use slab::Slab;
 use self::address::{Address, Pool};
 use self::bottleneck::Bottleneck;
 use self::groups::Groups;
-use super::guard::{Allowance, Guard, Narrowness, Observation, Scope};
+use super::guard::{Allowance, Guard, Narrowness, Observation, Scope, Sign};
 use super::{Repair, Tally};
 use crate::Instant;
 use crate::support::{Prefetch, TokenBucket, prefetch_value};
@@ -160,11 +160,17 @@ impl Crowd {
         }
     }
 
-    pub(super) fn on_narrow_link(&mut self, now: Instant, seat: Seat, how: Narrowness, queue: f32) {
+    pub(super) fn on_narrow_link(&mut self, now: Instant, seat: Seat, link: Narrowness) {
         let address = &mut self.addresses[seat.0 as usize];
-        // One stream does not decide for its address, and a group's trial makes its own needless.
-        if address.streams == 1 && (how == Narrowness::Overrun || address.group.is_none()) {
-            address.guard.on_narrow_link(now, how, queue);
+        // One stream does not decide for its address, though a policer puts a player's second
+        // stream on trial too. A group's trial makes that of an address needless.
+        let is_heard = match link.sign {
+            Sign::Overrun => address.streams == 1,
+            Sign::Overflow => address.streams == 1 && address.group.is_none(),
+            Sign::Policer => address.streams <= 2 && address.group.is_none(),
+        };
+        if is_heard {
+            address.guard.on_narrow_link(now, link);
         }
     }
 

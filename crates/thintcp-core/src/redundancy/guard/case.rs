@@ -23,7 +23,8 @@ const FAMILIAR: f32 = 0.8;
 /// Bad spells come in clusters, so the third try waits for this many calm seconds.
 const BETWEEN_SPELLS: f32 = 5.0;
 /// The fuller a link, the longer trouble outlasts the copies, and the more the next try may
-/// cost. So that waits for this many times the square of those seconds, up to a limit.
+/// cost. So that waits for this many times the square of those seconds, up to a limit. A link
+/// that has shown no room for copies gets the limit.
 const REST: f32 = 6.0;
 const LONGEST_REST: f32 = 120.0;
 
@@ -131,15 +132,18 @@ impl Case {
     pub(super) fn convict(
         &mut self,
         now: Instant,
-        &Conviction { safe, took, .. }: &Conviction,
+        conviction: &Conviction,
         is_proof: bool,
         failed: Option<Ramp>,
     ) -> Ramp {
         self.forget_old_strikes(now);
         self.strikes = (self.strikes.saturating_add(1)).max(if is_proof { PROVEN } else { 1 });
         self.limited_at = now;
-        let outlasted = took.as_secs_f64() as f32;
-        let rest = (REST * outlasted * outlasted).min(LONGEST_REST);
+        let (safe, outlasted) = (conviction.safe, conviction.took.as_secs_f64() as f32);
+        let rest = match conviction.leaves_no_room() {
+            true => LONGEST_REST,
+            false => (REST * outlasted * outlasted).min(LONGEST_REST),
+        };
         match self.strikes.checked_sub(PROVEN) {
             Some(relapses) => Ramp::slow(safe, rest, relapses, failed),
             None if self.strikes == 1 => Ramp::hasty(safe.max(Allowance::BUNDLES.ratio), 0.0),

@@ -14,10 +14,6 @@ const OVERFLOW_LOSS: f32 = 0.04;
 /// This much is put on trial once it has lasted for so many seconds.
 const LOSS: f32 = 0.1;
 const PATIENCE: f32 = 25.0;
-/// A policer drops the large packets that would repair a loss, and passes small ones. So loss that
-/// holds up this share of the messages in spite of their copies counts this many times as fast.
-const HELD_UP: f32 = 0.4;
-const URGENCY: f32 = 12.0;
 /// Each acquittal multiplies the wait by this.
 const BACKOFF: f32 = 3.0;
 /// A second with less loss undoes this many with it.
@@ -26,7 +22,6 @@ const SETBACK: f32 = 2.0;
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Lingering {
     loss: f32,
-    held_up: f32,
     seconds: f32,
     patience: f32,
 }
@@ -41,7 +36,6 @@ impl Lingering {
     fn with_patience(patience: f32) -> Self {
         Self {
             loss: 0.0,
-            held_up: 0.0,
             seconds: 0.0,
             patience,
         }
@@ -51,13 +45,7 @@ impl Lingering {
     pub(super) fn judge(&mut self, period: &Sample, seconds: f32) -> bool {
         let weight = (period.messages / MESSAGES).min(1.0 / PERIODS);
         self.loss += weight * (period.loss() - self.loss);
-        let held_up = period.share_held_up() * f32::from(period.has_copies());
-        self.held_up += 2.0 * weight * (held_up - self.held_up);
-        let pace = match (self.is_crippling(), self.loss > LOSS) {
-            (true, _) => URGENCY,
-            (false, true) => 1.0,
-            (false, false) => -SETBACK,
-        };
+        let pace = if self.loss > LOSS { 1.0 } else { -SETBACK };
         self.seconds = (self.seconds + seconds * pace).max(0.0);
         self.seconds > self.patience
     }
@@ -68,10 +56,6 @@ impl Lingering {
 
     pub(super) fn loss(&self) -> f32 {
         self.loss
-    }
-
-    pub(super) fn is_crippling(&self) -> bool {
-        self.held_up > HELD_UP && self.suggests_overflow()
     }
 
     pub(super) fn suggests_overflow(&self) -> bool {

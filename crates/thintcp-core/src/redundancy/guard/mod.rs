@@ -9,6 +9,7 @@ mod alibi;
 mod allowance;
 mod case;
 mod lingering;
+mod narrowness;
 mod ramp;
 mod sample;
 mod step;
@@ -19,7 +20,7 @@ mod wander;
 use alloc::boxed::Box;
 
 pub(super) use allowance::Allowance;
-pub(super) use symptoms::Narrowness;
+pub(super) use narrowness::{Narrowness, Sign};
 pub(super) use trial::Trial;
 pub(super) use wander::{Delay, Wander};
 
@@ -49,8 +50,6 @@ pub(super) const FEW: usize = 8;
 pub(super) struct Observation {
     pub(super) sent_at: Instant,
     pub(super) lost: bool,
-    /// It arrived, but had to wait for a lost one before it.
-    pub(super) was_held_up: bool,
     /// The bytes spent on copies at that time, for each byte of a plain stream.
     pub(super) spending: f32,
     /// Absent unless the ACK timed it.
@@ -69,7 +68,6 @@ impl Observation {
         Self {
             sent_at: now,
             lost: true,
-            was_held_up: false,
             spending,
             delay: None,
             can_merge: true,
@@ -245,18 +243,19 @@ impl Guard {
         }
     }
 
-    /// A lone stream's bytes arrive more slowly than they leave, behind this `queue`.
-    pub(super) fn on_narrow_link(&mut self, now: Instant, how: Narrowness, queue: f32) {
+    /// A lone stream's bytes arrive more slowly than they leave.
+    pub(super) fn on_narrow_link(&mut self, now: Instant, link: Narrowness) {
         let interrupted = match self.stage {
             Stage::Open => None,
             Stage::Limited(ramp) => Some(ramp),
-            Stage::Trial(_, ramp) if how == Narrowness::Overrun => ramp,
+            Stage::Trial(_, ramp) if link.sign != Sign::Overflow => ramp,
             Stage::Trial(..) => return,
         };
-        if let Some(alarm) = self.symptoms.judge_narrow_link(how, queue) {
-            let suspicion = match how {
-                Narrowness::Overrun => Suspicion::Fair,
-                Narrowness::Overflow => Suspicion::Slight,
+        if let Some(alarm) = self.symptoms.judge_narrow_link(link) {
+            let suspicion = match link.sign {
+                Sign::Overflow => Suspicion::Slight,
+                Sign::Overrun => Suspicion::Fair,
+                Sign::Policer => Suspicion::Strong,
             };
             let trial = Trial::new(now, alarm, suspicion);
             self.stage = Stage::Trial(Box::new(trial), interrupted);
@@ -277,7 +276,7 @@ impl Guard {
                 if let Some(alarm) = alarm {
                     self.case.on_first_alarm(now, scope.streams);
                     self.begin_trial(now, alarm, None);
-                } else if self.symptoms.are_absent() && !self.lingering.is_crippling() {
+                } else if self.symptoms.are_absent() {
                     self.case.on_calm(scope.streams, seconds);
                 }
             }

@@ -9,7 +9,6 @@ const NEGLIGIBLE_SPENDING: f32 = 0.02;
 pub(super) struct Sample {
     pub(super) messages: f32,
     pub(super) lost: f32,
-    held_up: f32,
     spending: f32,
     /// The messages that were timed, those of them above the limit, and all their queues.
     timed: f32,
@@ -25,7 +24,6 @@ impl Sample {
     pub(super) fn add(&mut self, message: &Observation, queue_limit: f32, streams: usize) {
         self.messages += 1.0;
         self.lost += f32::from(message.lost);
-        self.held_up += f32::from(message.was_held_up);
         self.spending += message.spending;
         (self.queue_limit, self.streams) = (queue_limit, streams.min(2) as u8);
         if let Some(queue) = message.queue() {
@@ -40,7 +38,6 @@ impl Sample {
         *self = Self {
             messages: self.messages * kept + later.messages,
             lost: self.lost * kept + later.lost,
-            held_up: self.held_up * kept + later.held_up,
             spending: self.spending * kept + later.spending,
             ..*later
         };
@@ -69,10 +66,6 @@ impl Sample {
 
     pub(super) fn loss(&self) -> f32 {
         self.lost / self.messages.max(1.0)
-    }
-
-    pub(super) fn share_held_up(&self) -> f32 {
-        self.held_up / self.messages.max(1.0)
     }
 
     /// By how many standard deviations the loss is lower `after` (a two-proportion z-test).

@@ -2,6 +2,7 @@
 //! that stands.
 
 use super::sample::Sample;
+use super::{Narrowness, Sign};
 
 /// The usual loss is an average over this long, or over so many messages if that is longer.
 /// It starts high, since the first ACKs to arrive are those that met no loss.
@@ -32,6 +33,8 @@ const NEW_LONE_LOSS_STEP: f32 = 0.25;
 const NEW_LONE_ALARM: f32 = 10.0;
 /// Loss that has lingered is known as well as from this many messages.
 const LINGERING_MESSAGES: f32 = 200.0;
+/// It would take this much random loss each way to drop as many bytes as a policer does.
+const POLICED_LOSS: f32 = 0.3;
 
 /// A thin stream alone can hardly fill a link, so its delay must rise this far to be suspect.
 /// Less will do until the path has carried it for a while, since it may be a throttled one.
@@ -66,15 +69,6 @@ pub(super) enum Stance {
 pub(super) struct Trouble {
     pub(super) loss: f32,
     pub(super) queue: f32,
-}
-
-/// How a link has shown that it is too narrow for a stream.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(in crate::redundancy) enum Narrowness {
-    /// It has fallen far behind. That is proof, and a trial only drains the queue.
-    Overrun,
-    /// It steadily drops a little. So does a lossy path behind a download's queue.
-    Overflow,
 }
 
 /// Trouble that calls for a trial.
@@ -223,16 +217,25 @@ impl Symptoms {
         }
     }
 
-    /// Takes what a stream has found of its link, and the `queue` that came with it.
-    pub(super) fn judge_narrow_link(&self, how: Narrowness, queue: f32) -> Option<Alarm> {
+    /// Takes what a stream has found of its `link`.
+    pub(super) fn judge_narrow_link(&self, link: Narrowness) -> Option<Alarm> {
+        let (narrowness, queue) = (Some(link), link.queue);
+        if link.sign == Sign::Policer {
+            // Its holes keep back the news of its losses, so it is tried like loss that has lingered.
+            let alarm = self.alarm_for(POLICED_LOSS);
+            return Some(Alarm {
+                narrowness,
+                ..alarm
+            });
+        }
         let is_excused =
-            how == Narrowness::Overflow && queue < self.queue_limit(true, Stance::Wary);
+            link.sign == Sign::Overflow && queue < self.queue_limit(true, Stance::Wary);
         let evidence = self.recent.with_queue(queue, queue.min(NEW_LONE_QUEUE));
         (evidence.has_copies() && !is_excused).then_some(Alarm {
             evidence,
             usual_loss: None,
             queued: true,
-            narrowness: Some(how),
+            narrowness,
             has_lingered: false,
         })
     }

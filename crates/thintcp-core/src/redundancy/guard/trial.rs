@@ -6,8 +6,8 @@
 use super::case::Suspicion;
 use super::sample::Sample;
 use super::step::Step;
-use super::symptoms::{Alarm, Narrowness, PLAUSIBLE_LOSS, Trouble};
-use super::{Allowance, FEW, Observation, Scope};
+use super::symptoms::{Alarm, PLAUSIBLE_LOSS, Trouble};
+use super::{Allowance, FEW, Narrowness, Observation, Scope, Sign};
 use crate::Instant;
 use crate::time::Span;
 
@@ -63,6 +63,12 @@ pub(super) struct Conviction {
     pub(super) narrowness: Option<Narrowness>,
     /// It took the wide step.
     pub(super) by_all: bool,
+}
+
+impl Conviction {
+    pub(super) fn leaves_no_room(&self) -> bool {
+        self.narrowness.is_some_and(|link| link.leaves_no_room())
+    }
 }
 
 #[derive(Debug)]
@@ -322,7 +328,7 @@ impl Trial {
             && self.is_queued()
             && step.low > LONG_QUEUE;
         let narrowness = self.alarm.narrowness;
-        let is_overrun = narrowness == Some(Narrowness::Overrun);
+        let is_overrun = narrowness.is_some_and(|link| link.sign == Sign::Overrun);
         if !(by_all || is_swamped || is_overrun || self.has_eased()) {
             let queue = if self.alarm.queued { self.peak } else { 0.0 };
             return Verdict::NotOurs {
@@ -364,11 +370,16 @@ impl Trial {
 
 /// A cut must be deep for its effect, or the lack of one, to mean something.
 fn first_cut(alarm: &Alarm) -> Allowance {
+    match alarm.narrowness {
+        Some(link) if link.sign == Sign::Policer => return link.allowance(),
+        Some(link) if link.sign == Sign::Overrun => return Allowance::NOTHING,
+        _ => {}
+    }
     let evidence = &alarm.evidence;
     let is_deep = evidence.spending() > 2.0 * Allowance::BUNDLES.ratio;
     // A queue that is this far beyond its limit leaves no time for two steps.
     let is_urgent = (evidence.queue()).is_some_and(|queue| queue >= 3.0 * evidence.queue_limit);
-    if !is_deep || is_urgent || alarm.narrowness == Some(Narrowness::Overrun) {
+    if !is_deep || is_urgent {
         return Allowance::NOTHING;
     }
     // A lone stream is most likely in a bad spell, and keeps what a full link would still carry.

@@ -1,0 +1,196 @@
+//! One player, or a few, on a link with little room for copies.
+
+#[path = "support/compare.rs"]
+mod compare;
+mod support;
+
+use compare::{PLAYER, off_and_on};
+use support::{late, one_run};
+
+/// Mobile plans are throttled to such rates. The game needs 28 kbit/s, and its first copies 70 more.
+#[test]
+fn a_lone_player_on_a_throttled_link_is_left_alone() {
+    for link in [
+        "rate = '64kbit', queue = 20",
+        "rate = '64kbit', queue = 100",
+        "police = '64kbit'",
+    ] {
+        for (rtt, shadow) in [
+            ("50ms", false),
+            ("150ms", false),
+            ("50ms", true),
+            ("150ms", true),
+        ] {
+            let run = one_run(&format!(
+                "warm_up = '15s'\nduration = '30s'\nrepeats = 8\nshadow = {shadow}
+                path = {{ rtt = '{rtt}', {link} }}\nflow = [{{ profile = 'tick20' }}]"
+            ));
+            assert!(late(&run) <= 5.0, "{link}, {rtt}, {shadow}: {}", late(&run));
+        }
+    }
+}
+
+/// By then the guard trusts the path, and the queue looks like one of its bad spells. The first three
+/// links fall far behind the copies, and the others only drop some.
+#[test]
+fn a_lone_player_is_left_alone_once_the_link_is_throttled() {
+    for (rate, queue) in [(48, 100), (64, 5), (64, 20), (80, 2), (96, 3)] {
+        for shadow in [false, true] {
+            let [off, on] = off_and_on(&format!(
+                "warm_up = '40s'\nduration = '30s'\nrepeats = 8\nshadow = {shadow}
+                flow = [{{ profile = 'tick20' }}]
+                [path]\nrtt = '80ms'\nloss = '5%'\nqueue = {queue}
+                rates = '10Mbit for 20s then {rate}kbit'"
+            ))
+            .map(|run| late(&run));
+            assert!(
+                on <= 1.2 * off + 5.0,
+                "{rate}, {queue}, {shadow}: {on} for {off}"
+            );
+        }
+    }
+}
+
+/// An empty bucket passes the others' small packets, and none of a stream that has fallen behind.
+#[test]
+fn a_policer_locks_no_player_out() {
+    for (count, load, shadow) in [
+        (1, 50, false),
+        (1, 95, false),
+        (2, 50, false),
+        (2, 80, false),
+        (4, 50, false),
+        (4, 80, false),
+        (1, 95, true),
+        (2, 80, true),
+    ] {
+        let run = one_run(&format!(
+            "warm_up = '20s'\nduration = '20s'\nrepeats = 64\nshadow = {shadow}
+            path = {{ rtt = '50ms', police = '{}bit' }}
+            flow = [{{ profile = 'tick20', count = {count} }}]",
+            count * PLAYER * 100 / load
+        ));
+        assert!(
+            late(&run) <= 5.0,
+            "{count}, {load}%, {shadow}: {}",
+            late(&run)
+        );
+    }
+}
+
+/// These policers drop the large packets that would repair a loss, and pass the small ones.
+#[test]
+fn a_policer_is_known_by_its_steady_rate() {
+    for link in [
+        "recording = 'satellite', police = '40kbit'",
+        "recording = 'mobile', police = '50kbit'",
+        "rtt = '90ms', jitter = '15ms', loss = '1%', police = '40kbit'",
+        "rtt = '90ms', loss = '8%', police = '34kbit'",
+    ] {
+        for shadow in [false, true] {
+            let [off, on] = off_and_on(&format!(
+                "warm_up = '10s'\nduration = '30s'\nrepeats = 32\nshadow = {shadow}
+                path = {{ {link} }}\nflow = [{{ profile = 'tick20' }}]"
+            ))
+            .map(|run| late(&run));
+            assert!(on <= 1.2 * off + 5.0, "{link}, {shadow}: {on} for {off}");
+        }
+    }
+}
+
+/// They too deliver much less than is sent, for a period or two.
+#[test]
+fn lumps_and_heavy_random_loss_do_not_pass_for_a_policer() {
+    for (profile, loss) in [("tick20 + 8kB every 2s", "5%"), ("tick20", "15%")] {
+        for shadow in [false, true] {
+            let run = one_run(&format!(
+                "warm_up = '5s'\nduration = '30s'\nrepeats = 16\nshadow = {shadow}
+                path = {{ rtt = '130ms', loss = '{loss}' }}\nflow = [{{ profile = '{profile}' }}]"
+            ));
+            assert!(late(&run) <= 5.0, "{profile}, {shadow}: {}", late(&run));
+        }
+    }
+}
+
+/// The player keeps a queue standing by itself, so that must not pass for a download's.
+#[test]
+fn copies_do_not_return_to_a_link_that_has_no_room() {
+    for queue in [5, 300] {
+        let [off, on] = off_and_on(&format!(
+            "warm_up = '20s'\nduration = '30s'\nrepeats = 48\nflow = [{{ profile = 'tick20' }}]
+            path = {{ rtt = '50ms', loss = '3%', rate = '{}bit', queue = {queue} }}",
+            PLAYER * 100 / 95
+        ))
+        .map(|run| late(&run));
+        assert!(on <= 1.1 * off, "{queue}: {on} for {off}");
+    }
+}
+
+/// A light plan fits these links. But the first loss brings a heavier one, and a queue that feeds on
+/// its own overdue ACKs.
+#[test]
+fn a_link_that_falls_only_a_little_behind_is_known_after_one_backlog() {
+    for (profile, rate, rtt) in [("300B every 100ms", 51, 70), ("200B every 25ms", 95, 20)] {
+        let [off, on] = off_and_on(&format!(
+            "warm_up = '20s'\nduration = '30s'\nrepeats = 24\nflow = [{{ profile = '{profile}' }}]
+            path = {{ rtt = '{rtt}ms', loss = '0.5%', rate = '{rate}kbit', queue = 200 }}"
+        ))
+        .map(|run| late(&run));
+        assert!(on <= 1.2 * off + 15.0, "{profile}: {on} for {off}");
+    }
+}
+
+/// The fair rate holds these overflows at a loss and a queue that are each too small for an alarm.
+#[test]
+fn a_mild_overflow_does_not_last_for_ever() {
+    for (count, link, shadow) in [
+        (1, "police = '127kbit', rtt = '160ms'", false),
+        (1, "rate = '179kbit', queue = 5, rtt = '160ms'", true),
+        (2, "rate = '460kbit', queue = 10, rtt = '110ms'", true),
+    ] {
+        let [off, on] = off_and_on(&format!(
+            "warm_up = '120s'\nduration = '20s'\nrepeats = 12\nshadow = {shadow}
+            path = {{ loss = '0.5%', jitter = '3ms', {link} }}
+            flow = [{{ size = 200, gap = 'uniform:20ms:30ms', count = {count} }}]"
+        ))
+        .map(|run| late(&run));
+        assert!(on <= 1.2 * off + 5.0, "{link}: {on} for {off}");
+    }
+}
+
+/// Its first copies leave a queue that no longer grows, and is still there when it stops being young.
+#[test]
+fn a_young_stream_does_not_resume_its_copies_into_their_own_queue() {
+    let run = one_run(
+        "warm_up = '15s'\nduration = '10s'\nrepeats = 8\nshadow = true
+        path = { rtt = '40ms', rate = '30kbit', queue = 1000 }
+        flow = [{ profile = '60B every 33ms' }]",
+    );
+    assert!(late(&run) <= 5.0, "{}", late(&run));
+}
+
+/// A message takes 33 ms on this wire, so even a few bundles make others late.
+#[test]
+fn copies_do_not_creep_back_onto_a_busy_link() {
+    let [off, on] = off_and_on(
+        "warm_up = '70s'\nduration = '60s'\nrepeats = 24
+        path = { rtt = '160ms', loss = '0.5%', rate = '85kbit', queue = 1000 }
+        flow = [{ size = 300, gap = 'uniform:80ms:120ms', count = 2 }]",
+    )
+    .map(|run| late(&run));
+    assert!(on <= 1.2 * off + 5.0, "{on} for {off}");
+}
+
+/// Each spell of delay or loss that ends during a trial counts against the copies.
+#[test]
+fn bad_spells_do_not_cost_a_few_players_their_copies_for_good() {
+    for count in [1, 2, 3] {
+        let [off, on] = off_and_on(&format!(
+            "duration = '10min'\nrepeats = {}\npath.recording = 'satellite'
+            flow = [{{ profile = 'tick20', count = {count} }}]",
+            6 / count
+        ))
+        .map(|run| late(&run));
+        assert!(on <= off / 6.0, "{count}: {on} for {off}");
+    }
+}

@@ -112,9 +112,20 @@ fn lumps_and_heavy_random_loss_do_not_pass_for_a_policer() {
     }
 }
 
-/// The player keeps a queue standing by itself, so that must not pass for a download's.
+/// Even a few copies would empty the bucket again, and it refills slowly.
 #[test]
-fn copies_do_not_return_to_a_link_that_has_no_room() {
+fn copies_are_slow_to_return_behind_a_policer_without_room() {
+    let [off, on] = off_and_on(
+        "warm_up = '20s'\nduration = '2min'\nrepeats = 24\nflow = [{ profile = 'tick20' }]
+        path = { rtt = '50ms', loss = '3%', police = '32kbit' }",
+    )
+    .map(|run| late(&run));
+    assert!(on <= 1.1 * off, "{on} for {off}");
+}
+
+/// A second try would leave a backlog that lasts for half a minute.
+#[test]
+fn the_first_copies_are_enough_to_show_a_link_without_room() {
     for queue in [5, 300] {
         let [off, on] = off_and_on(&format!(
             "warm_up = '20s'\nduration = '30s'\nrepeats = 48\nflow = [{{ profile = 'tick20' }}]

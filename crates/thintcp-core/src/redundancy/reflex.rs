@@ -1,7 +1,7 @@
 //! What a stream does by itself about a queue, faster than any trial could.
 
 use super::View;
-use super::guard::{Allowance, Narrowness, Sign};
+use super::guard::{Allowance, Narrowness};
 use crate::Instant;
 
 /// Until so many messages have been heard of, a stream copies on a guess, which on a narrow link
@@ -15,8 +15,6 @@ const FIRST_MESSAGES: u8 = 8;
 const STEEP: f32 = 0.55;
 /// Messages that left closer together than this are parts of a lump, which queue on any link.
 const APART: f32 = 8.0;
-/// A new stream sends about this many times its plain bytes.
-const FIRST_OFFER: f32 = 2.7;
 
 #[derive(Debug, Default)]
 pub(super) struct Reflex {
@@ -41,14 +39,9 @@ impl Reflex {
         let queue = queue?;
         self.earlier_queue = core::mem::replace(&mut self.queue, queue);
         let rise = queue - self.earlier_queue;
-        let sent_apart = spacing - rise;
-        let is_steep = is_among_first && rise > STEEP * spacing && sent_apart > APART;
+        let is_steep = is_among_first && rise > STEEP * spacing && spacing - rise > APART;
         self.steep = if is_steep { self.steep + 1 } else { 0 };
-        (self.steep == STEEP_MESSAGES).then(|| Narrowness {
-            sign: Sign::Overrun,
-            queue,
-            carried: FIRST_OFFER * sent_apart / spacing,
-        })
+        (self.steep == STEEP_MESSAGES).then_some(Narrowness::Overrun { queue })
     }
 
     pub(super) fn is_young(&self) -> bool {

@@ -18,7 +18,7 @@ use slab::Slab;
 use self::address::{Address, Pool};
 use self::bottleneck::Bottleneck;
 use self::groups::Groups;
-use super::guard::{Allowance, Guard, Narrowness, Observation, Scope, Sign};
+use super::guard::{Allowance, Guard, Narrowness, Observation, Scope};
 use super::{Repair, Tally};
 use crate::Instant;
 use crate::support::{Prefetch, TokenBucket, prefetch_value};
@@ -164,10 +164,10 @@ impl Crowd {
         let address = &mut self.addresses[seat.0 as usize];
         // One stream does not decide for its address, though a policer puts a player's second
         // stream on trial too. A group's trial makes that of an address needless.
-        let is_heard = match link.sign {
-            Sign::Overrun => address.streams == 1,
-            Sign::Overflow => address.streams == 1 && address.group.is_none(),
-            Sign::Policer => address.streams <= 2 && address.group.is_none(),
+        let is_heard = match link {
+            Narrowness::Overrun { .. } => address.streams == 1,
+            Narrowness::Overflow { .. } => address.streams == 1 && address.group.is_none(),
+            Narrowness::Policer { .. } => address.streams <= 2 && address.group.is_none(),
         };
         if is_heard {
             address.guard.on_narrow_link(now, link);

@@ -31,15 +31,12 @@ pub(super) struct Alibi {
     pardons: u8,
     /// The link has shown that it is narrow.
     is_narrow: bool,
-    /// It was so narrow that the stream keeps a queue standing by itself.
-    is_full: bool,
 }
 
 impl Alibi {
     pub(super) fn on_conviction(&mut self, conviction: &Conviction) {
         (self.blamed_loss, self.seconds) = (self.blamed_loss.max(conviction.loss), 0.0);
         self.is_narrow |= conviction.narrowness.is_some();
-        self.is_full |= conviction.leaves_no_room();
     }
 
     /// Whether so much `loss` without copies is about what they were blamed for.
@@ -53,7 +50,7 @@ impl Alibi {
         self.queue = period.queue().unwrap_or(self.queue);
         let is_lossy = self.blamed_loss > PLAUSIBLE_LOSS && self.explains(self.loss);
         let on_wire = if self.is_narrow { NARROW_WIRE } else { 0.0 };
-        let lasts = is_lossy || (!self.is_full && self.queue > FOREIGN_QUEUE + on_wire);
+        let lasts = is_lossy || self.queue > FOREIGN_QUEUE + on_wire;
         if self.seconds == 0.0 {
             self.first_queue = self.queue;
         }

@@ -5,9 +5,9 @@
 //! likely the load's doing, and there two will do. A last one that is beyond doubt counts twice.
 //! A link that a stream has overrun needs only one, and so does loss that had lingered.
 
-use super::Allowance;
 use super::ramp::Ramp;
 use super::trial::Conviction;
+use super::{Allowance, Narrowness};
 use crate::Instant;
 use crate::time::Span;
 
@@ -140,7 +140,10 @@ impl Case {
         self.strikes = (self.strikes.saturating_add(1)).max(if is_proof { PROVEN } else { 1 });
         self.limited_at = now;
         let (safe, outlasted) = (conviction.safe, conviction.took.as_secs_f64() as f32);
-        let rest = match conviction.leaves_no_room() {
+        let rest = match conviction
+            .narrowness
+            .is_some_and(Narrowness::leaves_no_room)
+        {
             true => LONGEST_REST,
             false => (REST * outlasted * outlasted).min(LONGEST_REST),
         };

@@ -20,7 +20,7 @@ mod wander;
 use alloc::boxed::Box;
 
 pub(super) use allowance::Allowance;
-pub(super) use narrowness::{Narrowness, Sign};
+pub(super) use narrowness::Narrowness;
 pub(super) use trial::Trial;
 pub(super) use wander::{Delay, Wander};
 
@@ -245,18 +245,18 @@ impl Guard {
 
     /// A lone stream's bytes arrive more slowly than they leave.
     pub(super) fn on_narrow_link(&mut self, now: Instant, link: Narrowness) {
+        let suspicion = match link {
+            Narrowness::Overflow { .. } => Suspicion::Slight,
+            Narrowness::Overrun { .. } => Suspicion::Fair,
+            Narrowness::Policer { .. } => Suspicion::Strong,
+        };
         let interrupted = match self.stage {
             Stage::Open => None,
             Stage::Limited(ramp) => Some(ramp),
-            Stage::Trial(_, ramp) if link.sign != Sign::Overflow => ramp,
+            Stage::Trial(_, ramp) if suspicion > Suspicion::Slight => ramp,
             Stage::Trial(..) => return,
         };
         if let Some(alarm) = self.symptoms.judge_narrow_link(link) {
-            let suspicion = match link.sign {
-                Sign::Overflow => Suspicion::Slight,
-                Sign::Overrun => Suspicion::Fair,
-                Sign::Policer => Suspicion::Strong,
-            };
             let trial = Trial::new(now, alarm, suspicion);
             self.stage = Stage::Trial(Box::new(trial), interrupted);
         }

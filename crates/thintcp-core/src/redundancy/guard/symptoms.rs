@@ -1,8 +1,8 @@
 //! Tells trouble from what a path does every day: loss above its usual rate, or a queue
 //! that stands.
 
+use super::Narrowness;
 use super::sample::Sample;
-use super::{Narrowness, Sign};
 
 /// The usual loss is an average over this long, or over so many messages if that is longer.
 /// It starts high, since the first ACKs to arrive are those that met no loss.
@@ -219,17 +219,19 @@ impl Symptoms {
 
     /// Takes what a stream has found of its `link`.
     pub(super) fn judge_narrow_link(&self, link: Narrowness) -> Option<Alarm> {
-        let (narrowness, queue) = (Some(link), link.queue);
-        if link.sign == Sign::Policer {
+        let narrowness = Some(link);
+        let (queue, is_excused) = match link {
+            Narrowness::Overrun { queue } => (queue, false),
+            Narrowness::Overflow { queue } => (queue, queue < self.queue_limit(true, Stance::Wary)),
             // Its holes keep back the news of its losses, so it is tried like loss that has lingered.
-            let alarm = self.alarm_for(POLICED_LOSS);
-            return Some(Alarm {
-                narrowness,
-                ..alarm
-            });
-        }
-        let is_excused =
-            link.sign == Sign::Overflow && queue < self.queue_limit(true, Stance::Wary);
+            Narrowness::Policer { .. } => {
+                let alarm = self.alarm_for(POLICED_LOSS);
+                return Some(Alarm {
+                    narrowness,
+                    ..alarm
+                });
+            }
+        };
         let evidence = self.recent.with_queue(queue, queue.min(NEW_LONE_QUEUE));
         (evidence.has_copies() && !is_excused).then_some(Alarm {
             evidence,

@@ -7,7 +7,7 @@ use super::case::Suspicion;
 use super::sample::Sample;
 use super::step::Step;
 use super::symptoms::{Alarm, PLAUSIBLE_LOSS, Trouble};
-use super::{Allowance, FEW, Narrowness, Observation, Scope, Sign};
+use super::{Allowance, FEW, Narrowness, Observation, Scope};
 use crate::Instant;
 use crate::time::Span;
 
@@ -63,12 +63,6 @@ pub(super) struct Conviction {
     pub(super) narrowness: Option<Narrowness>,
     /// It took the wide step.
     pub(super) by_all: bool,
-}
-
-impl Conviction {
-    pub(super) fn leaves_no_room(&self) -> bool {
-        self.narrowness.is_some_and(|link| link.leaves_no_room())
-    }
 }
 
 #[derive(Debug)]
@@ -328,7 +322,7 @@ impl Trial {
             && self.is_queued()
             && step.low > LONG_QUEUE;
         let narrowness = self.alarm.narrowness;
-        let is_overrun = narrowness.is_some_and(|link| link.sign == Sign::Overrun);
+        let is_overrun = matches!(narrowness, Some(Narrowness::Overrun { .. }));
         if !(by_all || is_swamped || is_overrun || self.has_eased()) {
             let queue = if self.alarm.queued { self.peak } else { 0.0 };
             return Verdict::NotOurs {
@@ -370,21 +364,19 @@ impl Trial {
 
 /// A cut must be deep for its effect, or the lack of one, to mean something.
 fn first_cut(alarm: &Alarm) -> Allowance {
-    match alarm.narrowness {
-        Some(link) if link.sign == Sign::Policer => return link.allowance(),
-        Some(link) if link.sign == Sign::Overrun => return Allowance::NOTHING,
-        _ => {}
-    }
     let evidence = &alarm.evidence;
     let is_deep = evidence.spending() > 2.0 * Allowance::BUNDLES.ratio;
     // A queue that is this far beyond its limit leaves no time for two steps.
     let is_urgent = (evidence.queue()).is_some_and(|queue| queue >= 3.0 * evidence.queue_limit);
-    if !is_deep || is_urgent {
-        return Allowance::NOTHING;
+    match alarm.narrowness {
+        Some(link @ Narrowness::Policer { .. }) => return link.allowance(),
+        _ if !is_deep || is_urgent => return Allowance::NOTHING,
+        Some(link) => return link.allowance(),
+        None => {}
     }
     // A lone stream is most likely in a bad spell, and keeps what a full link would still carry.
     let carried = LONE_CUT * (1.0 + evidence.spending()) * (1.0 - evidence.loss()) - 1.0;
-    match evidence.is_shared() || alarm.narrowness.is_some() || carried < Allowance::BUNDLES.ratio {
+    match evidence.is_shared() || carried < Allowance::BUNDLES.ratio {
         true => Allowance::BUNDLES,
         false => Allowance::up_to(carried),
     }

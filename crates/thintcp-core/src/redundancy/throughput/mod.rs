@@ -11,7 +11,7 @@ use alloc::boxed::Box;
 
 use self::periods::{Period, Run};
 use super::AuditedAck;
-use super::guard::{Narrowness, Sign};
+use super::guard::Narrowness;
 use crate::Instant;
 use crate::time::Span;
 
@@ -136,22 +136,14 @@ impl Meter {
         self.capped = self.capped.then_while(latest, Run::is_capped);
         self.lately = self.lately.then_while(latest, |_| true);
 
-        let (sign, run, queue) = if self.behind.is_overrun(self.queue) {
-            (Sign::Overrun, self.behind, self.queue)
-        } else if self.level.is_pinned() {
-            (Sign::Overrun, self.level, self.queue)
+        if self.behind.is_overrun(self.queue) || self.level.is_pinned() {
+            Some(Narrowness::Overrun { queue: self.queue })
         } else if self.capped.is_policed() {
-            (Sign::Policer, self.capped, self.queue)
-        } else if self.lately.overflows() && self.lately.longest_queue > QUEUE {
-            (Sign::Overflow, self.lately, self.lately.longest_queue)
+            let carried = self.capped.carried();
+            Some(Narrowness::Policer { carried })
         } else {
-            return None;
-        };
-        let carried = run.carried();
-        Some(Narrowness {
-            sign,
-            queue,
-            carried,
-        })
+            let queue = self.lately.longest_queue;
+            (self.lately.overflows() && queue > QUEUE).then_some(Narrowness::Overflow { queue })
+        }
     }
 }

@@ -210,6 +210,22 @@ fn players_who_have_lost_nothing_give_up_their_copies_on_a_full_link() {
     }
 }
 
+/// The others' copies cause a second round of loss, which must not pass for the link's own.
+#[test]
+fn a_crowd_wants_no_copies_for_losses_that_copies_caused() {
+    let was_late = |seed: &u32| {
+        late(&one_run(&format!(
+            "seed = {seed}\nwarm_up = '20s'\nduration = '30s'
+            path = {{ rtt = '50ms', rate = '{}bit', queue = 5 }}
+            flow = [{{ profile = 'tick20', count = 10 }}]",
+            10 * PLAYER * 100 / 95
+        ))) > 0.0
+    };
+    // Now and then this link goes on overflowing with retransmissions alone.
+    let late_runs = (1..=16).filter(was_late).count();
+    assert!(late_runs <= 3, "{late_runs} of 16");
+}
+
 /// Their first copies go out on a guess, and would leave a backlog that lasts for a minute.
 #[test]
 fn players_who_nearly_fill_a_link_leave_no_backlog() {

@@ -12,7 +12,7 @@ use slab::Slab;
 
 use super::Seat;
 use super::address::Address;
-use super::bystanders::Bystanders;
+use super::bystanders::{Bystanders, Tie};
 use super::kinship::Kinship;
 use crate::Instant;
 use crate::redundancy::guard::{Allowance, FEW, Guard, Observation, Scope, Trial};
@@ -116,8 +116,22 @@ impl Groups {
         .fold(Allowance::FULL, Allowance::min)
     }
 
+    fn tie_of(&self, address: &Address) -> Option<Tie> {
+        (self.bystanders.tie).filter(|tie| address.seated_at <= tie.seated_by)
+    }
+
+    /// An address that gives up all its copies for a group had its losses from them too.
+    pub(super) fn tainted_by_tie(&self, address: &Address) -> Instant {
+        (self
+            .tie_of(address)
+            .filter(|tie| tie.least == Allowance::NOTHING))
+        .map_or(Instant::ZERO, |tie| {
+            self.groups[tie.group.0].guard.tainted_until()
+        })
+    }
+
     fn allowance_by_tie(&self, address: &Address) -> Option<Allowance> {
-        let tie = (self.bystanders.tie).filter(|tie| address.seated_at <= tie.seated_by)?;
+        let tie = self.tie_of(address)?;
         let allowance = self.groups[tie.group.0].guard.allowance();
         Some(match allowance.ratio < tie.least.ratio {
             true => tie.least,

@@ -107,6 +107,7 @@ impl Crowd {
         let mut advice = advice_of(address, self.groups.guard_of(address));
         let as_bystander = self.groups.allowance_of_bystander(now, address, count);
         advice.allowance = advice.allowance.min(as_bystander);
+        advice.tainted_until = (advice.tainted_until).max(self.groups.tainted_by_tie(address));
         advice.is_shared_cut |= as_bystander.is_limited();
         if yields {
             advice.allowance = advice.allowance.min(Allowance::NOTHING);

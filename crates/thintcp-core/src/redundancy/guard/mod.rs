@@ -349,7 +349,13 @@ impl Guard {
             }
         };
         match ramp {
-            Some(ramp) if !had_copies => self.stage = Stage::Limited(ramp),
+            // It was not this ramp that failed, but the copies of others may have caused the losses.
+            Some(ramp) if !had_copies => {
+                self.stage = Stage::Limited(ramp);
+                if conviction.by_all && self.case.is_proven() {
+                    self.tainted_until = now;
+                }
+            }
             _ => self.convict(now, &conviction, is_proof, ramp),
         }
     }

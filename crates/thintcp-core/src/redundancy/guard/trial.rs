@@ -166,10 +166,10 @@ impl Trial {
     /// A stream that is locked out reports nothing, so the next steps cannot wait for results.
     pub(super) fn on_stuck_write(&mut self, now: Instant, scope: Scope) {
         self.stuck_at = Some(now);
-        let has_tried = now.since(self.step.began) > RECOVERY || !self.had_copies();
+        self.widen_if_without_copies(now, scope);
         if self.step.is_partial() {
             self.cut_to_nothing(now);
-        } else if !self.is_wide() && scope.may_widen && has_tried {
+        } else if self.may_widen(scope) && now.since(self.step.began) > RECOVERY {
             self.widen(now, self.step.result);
         }
     }
@@ -187,10 +187,7 @@ impl Trial {
 
     /// Takes the messages of one period.
     pub(super) fn judge(&mut self, now: Instant, period: &Sample, scope: Scope) -> Option<Verdict> {
-        // Streams without copies have none to cut.
-        if !self.had_copies() && !self.is_wide() && scope.may_widen {
-            self.widen(now, self.alarm.evidence);
-        }
+        self.widen_if_without_copies(now, scope);
         let enough = ENOUGH_LOSSES / self.alarm.evidence.loss();
         let watched = self.step.count(now, period, enough)?;
         if let Some(queue) = period.queue() {
@@ -220,13 +217,22 @@ impl Trial {
         let may_be_full = self.is_suspect() && self.is_queued();
         match self.step.is_partial() {
             true if (is_unclear || may_be_full) && may_cut => self.cut_to_nothing(now),
-            false if is_troubled && !self.is_wide() && scope.may_widen => {
-                self.widen(now, self.step.result)
-            }
+            false if is_troubled && self.may_widen(scope) => self.widen(now, self.step.result),
             false if waits => {}
             _ => return Some(self.verdict(scope)),
         }
         None
+    }
+
+    fn may_widen(&self, scope: Scope) -> bool {
+        scope.may_widen && !self.is_wide()
+    }
+
+    /// Such streams have none to cut, so their alarm serves as the result of their own steps.
+    fn widen_if_without_copies(&mut self, now: Instant, scope: Scope) {
+        if !self.had_copies() && self.may_widen(scope) {
+            self.widen(now, self.alarm.evidence);
+        }
     }
 
     fn widen(&mut self, now: Instant, result: Sample) {

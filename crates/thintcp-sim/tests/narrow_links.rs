@@ -192,6 +192,19 @@ fn copies_do_not_creep_back_onto_a_busy_link() {
     assert!(on <= 1.2 * off + 5.0, "{on} for {off}");
 }
 
+/// Its copies overrun the link for a moment, but those of the ticks fit.
+#[test]
+fn a_games_first_state_does_not_cost_the_ticks_their_copies() {
+    let state = (0..8).map(|nth| format!("['{}ms', 1400]", 20 * nth));
+    let ticks = (10..600).map(|nth| format!("['{}ms', 120]", 50 * nth));
+    let run = one_run(&format!(
+        "warm_up = '10s'\nduration = '15s'\nrepeats = 16\nflow = [{{ writes = [{}] }}]
+        path = {{ rtt = '130ms', loss = '5%', rate = '400kbit', queue = 100 }}",
+        state.chain(ticks).collect::<Vec<_>>().join(", ")
+    ));
+    assert!(late(&run) <= 5.0, "{}", late(&run));
+}
+
 /// Each spell of delay or loss that ends during a trial counts against the copies.
 #[test]
 fn bad_spells_do_not_cost_a_few_players_their_copies_for_good() {

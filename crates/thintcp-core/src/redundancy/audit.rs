@@ -156,11 +156,7 @@ impl RepeatAudit {
             }
         }
         // A trailer holds older bytes than the newest, so its DSACK is unlike a repeat's.
-        while let Some(&Repeat {
-            is_trailer: true,
-            end,
-            ..
-        }) = self.pending.front()
+        while let Some(&Repeat { end, .. }) = self.pending.front().filter(|it| it.is_trailer)
             && ack.peer_sends_dsack
         {
             let Some(duplicate_end) = ack.duplicate_end() else {

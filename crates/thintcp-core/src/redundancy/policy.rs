@@ -218,9 +218,8 @@ impl Policy {
         // A firewall may have dropped it, which says nothing about the other packets.
         let is_probe = record.kind == Kind::Bundled && !self.overlap.passes();
         let is_tainted = record.first_sent < active.tainted_until;
-        let spacing = cx
-            .now
-            .since(core::mem::replace(&mut active.heard_at, cx.now));
+        let spacing = cx.now.since(active.heard_at);
+        active.heard_at = cx.now;
         let follows_loss = self.history.has_lost_within(CLOSE_LOSSES);
         let Active {
             budget,
@@ -246,7 +245,7 @@ impl Policy {
             delay: delay.map(|delay| wander.measure(delay, held_back)),
             can_merge: outcome.can_merge,
         };
-        let finding = reflex.observe(message.queue(), spacing.as_millis_f32());
+        let finding = reflex.observe(record.len, message.queue(), spacing.as_millis_f32());
         if let Some(delay) = delay {
             active.throughput.on_delay(cx.now, delay);
         }

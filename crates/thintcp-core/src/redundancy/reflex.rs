@@ -13,7 +13,9 @@ const YOUTH_QUEUE: f32 = 50.0;
 const STEEP_MESSAGES: u8 = 3;
 const FIRST_MESSAGES: u8 = 8;
 const STEEP: f32 = 0.55;
-/// Messages that left closer together than this are parts of a lump, which queue on any link.
+/// Messages that are larger than this, or closer together, are most likely a lump or a game's first
+/// state. The ticks that follow may well fit.
+const LARGEST_TICK: u16 = 500;
 const APART: f32 = 8.0;
 
 #[derive(Debug, Default)]
@@ -31,15 +33,22 @@ pub(super) struct Reflex {
 }
 
 impl Reflex {
-    /// Takes a message whose ACK came `spacing` milliseconds after the one before. The reflex ends
-    /// the first copies too soon for any other measurement, so it reports what they have shown.
-    pub(super) fn observe(&mut self, queue: Option<f32>, spacing: f32) -> Option<Narrowness> {
+    /// Takes a message of `len` bytes, whose ACK came `spacing` milliseconds after the one before.
+    /// The reflex ends the first copies too soon for any other measurement, so it reports what they
+    /// have shown.
+    pub(super) fn observe(
+        &mut self,
+        len: u16,
+        queue: Option<f32>,
+        spacing: f32,
+    ) -> Option<Narrowness> {
         let is_among_first = (1..FIRST_MESSAGES).contains(&self.age);
         self.age = YOUTH.min(self.age + 1);
         let queue = queue?;
         self.earlier_queue = core::mem::replace(&mut self.queue, queue);
         let rise = queue - self.earlier_queue;
-        let is_steep = is_among_first && rise > STEEP * spacing && spacing - rise > APART;
+        let is_tick = len <= LARGEST_TICK && spacing - rise > APART;
+        let is_steep = is_among_first && is_tick && rise > STEEP * spacing;
         self.steep = if is_steep { self.steep + 1 } else { 0 };
         (self.steep == STEEP_MESSAGES).then_some(Narrowness::Overrun { queue })
     }

@@ -120,14 +120,15 @@ impl Groups {
         (self.bystanders.tie).filter(|tie| address.seated_at <= tie.seated_by)
     }
 
-    /// An address that gives up all its copies for a group had its losses from them too.
+    /// An address that gives up all its copies for a group shares its link. So the losses that the
+    /// group has blamed on copies were the address's too.
     pub(super) fn tainted_by_tie(&self, address: &Address) -> Instant {
-        (self
-            .tie_of(address)
-            .filter(|tie| tie.least == Allowance::NOTHING))
-        .map_or(Instant::ZERO, |tie| {
-            self.groups[tie.group.0].guard.tainted_until()
-        })
+        match self.tie_of(address) {
+            Some(tie) if tie.least == Allowance::NOTHING => {
+                self.groups[tie.group.0].guard.tainted_until()
+            }
+            _ => Instant::ZERO,
+        }
     }
 
     fn allowance_by_tie(&self, address: &Address) -> Option<Allowance> {

@@ -3,11 +3,11 @@
 //! Trouble also ends by itself, so one conviction proves little. On a path that has carried the
 //! streams for a while it takes three in a row. Trouble that comes with a new load is more
 //! likely the load's doing, and there two will do. A last one that is beyond doubt counts twice.
-//! A link that a stream has overrun needs only one, and so does loss that had lingered.
+//! A link that a stream has overrun needs only one, and so do a policer and lingering loss.
 
+use super::Allowance;
 use super::ramp::Ramp;
 use super::trial::Conviction;
-use super::{Allowance, Narrowness};
 use crate::Instant;
 use crate::time::Span;
 
@@ -140,12 +140,9 @@ impl Case {
         self.strikes = (self.strikes.saturating_add(1)).max(if is_proof { PROVEN } else { 1 });
         self.limited_at = now;
         let (safe, outlasted) = (conviction.safe, conviction.took.as_secs_f64() as f32);
-        let rest = match conviction
-            .narrowness
-            .is_some_and(Narrowness::leaves_no_room)
-        {
-            true => LONGEST_REST,
-            false => (REST * outlasted * outlasted).min(LONGEST_REST),
+        let rest = match conviction.narrowness {
+            Some(link) if link.leaves_no_room() => LONGEST_REST,
+            _ => (REST * outlasted * outlasted).min(LONGEST_REST),
         };
         match self.strikes.checked_sub(PROVEN) {
             Some(relapses) => Ramp::slow(safe, rest, relapses, failed),

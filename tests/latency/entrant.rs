@@ -5,6 +5,7 @@ use thintcp_cli::lab::{Daemon, Game, Kernel, Score, Shadowed};
 use thintcp_tun::{Config, Redundancy};
 
 use crate::smoltcp::Smoltcp;
+use crate::wide_window::WideWindow;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub enum Entrant {
@@ -25,6 +26,8 @@ pub enum Entrant {
     Default,
     /// Linux with CUBIC, and shadow mode beside it
     Shadow,
+    /// The same, with an initial window of 40 packets
+    ShadowWide,
 }
 
 impl Entrant {
@@ -34,6 +37,7 @@ impl Entrant {
             (_, Some(daemon)) => game.play(&[&daemon]),
             (Self::Smoltcp, _) => game.play(&[&Smoltcp]),
             (Self::Shadow, _) => game.play(&[&Shadowed(Config::default())]),
+            (Self::ShadowWide, _) => game.play(&[&WideWindow]),
             (Self::Bbr, _) => game.play(&[&kernel("bbr")]),
             (Self::Thin, _) => game.play(&[&kernel("cubic+thin")]),
             _ => game.play(&[&kernel("cubic")]),

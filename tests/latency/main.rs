@@ -11,6 +11,7 @@ mod output;
 mod paths;
 mod rows;
 mod smoltcp;
+mod wide_window;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

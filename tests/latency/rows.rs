@@ -18,6 +18,8 @@ const MAX_PLAYERS_WITH_INPUT: u64 = 100;
 /// Bytes per message do not depend on the number of players, so a few will do.
 const PLAYERS_WITHOUT_LOSS: u64 = 10;
 const SEGMENT: u64 = 1448;
+/// The bits per second of one tick20 player without copies.
+const TICK20_RATE: u64 = 172 * 8 * 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Row {
@@ -37,8 +39,10 @@ pub enum Row {
     LargeTicks,
     NoOverlap,
     NoOldBytes,
-    /// All from short-queue on
+    /// All from short-queue to here
     Real,
+    /// Only on request, and without targets
+    FullLinks,
 }
 
 pub struct Case {
@@ -152,6 +156,7 @@ impl Row {
             ],
             Self::NoOverlap => behind_firewall("no-overlap"),
             Self::NoOldBytes => behind_firewall("no-old-bytes"),
+            Self::FullLinks => [10, 60].into_iter().flat_map(nearly_full).collect(),
             Self::Real => Self::REAL.iter().flat_map(|row| row.cases()).collect(),
         }
     }
@@ -218,6 +223,32 @@ fn behind_firewall(rule: &str) -> Vec<Case> {
     let mut clean = case("no loss, first 20 s", "0").with_warm_up(0);
     clean.game.duration = Duration::from_secs(20);
     vec![case("5% loss", "5%"), clean]
+}
+
+/// Two runs of one contender differ too much on these links for any target.
+fn nearly_full(players: u64) -> Vec<Case> {
+    let title = format!("{players} players who fill a link to 95%, 50 ms RTT, after 20 s");
+    let rate = players * TICK20_RATE * 100 / 95;
+    let case = |queue: u32, loss: &str| {
+        let (name, keys) = match queue {
+            0 => ("policer".into(), format!("police='{rate}bit'")),
+            _ => (
+                format!("queue {queue}"),
+                format!("rate='{rate}bit', queue={queue}"),
+            ),
+        };
+        let mut case = Case::laboratory(
+            &title,
+            "tick20",
+            link(&format!("rtt='50ms', loss='{loss}', {keys}")),
+        );
+        (case.name, case.game.duration) = (format!("{name}, {loss}"), Duration::from_secs(30));
+        case.with_players(players)
+            .with_warm_up(20)
+            .with_entrants(&[Cubic, Off, Default, Shadow])
+    };
+    let cases = [0, 5, 40, 1000].map(|queue| ["0%", "3%"].map(|loss| case(queue, loss)));
+    cases.into_iter().flatten().collect()
 }
 
 /// From a link's keys, with commas between them.

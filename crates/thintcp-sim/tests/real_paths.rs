@@ -241,6 +241,20 @@ fn shadow_mode_is_as_punctual_as_an_endpoint() {
     }
 }
 
+/// Here no estimate is near a loss that changes the plan, or at which the fair rate binds.
+#[test]
+fn with_the_same_plan_shadow_mode_costs_at_most_a_header_more() {
+    let both = runs(
+        "warm_up = '12s'\nduration = '25s'\npath = { rtt = '70ms', loss = '2%' }
+        flow = [{ profile = '1800B every 50ms', count = 30 }]\nsweep.shadow = [false, true]",
+    );
+    let [own, shadow] = [0, 1].map(|run| both[run].all.wire_bytes_per_message.unwrap());
+    assert!(
+        (own - 52.0..own + 52.0).contains(&shadow),
+        "{shadow} for {own}"
+    );
+}
+
 /// In such spells a write and its trailer often meet different fates.
 #[test]
 fn shadow_mode_keeps_up_in_spells_that_lose_only_some_packets() {

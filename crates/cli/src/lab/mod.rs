@@ -29,7 +29,8 @@ pub use self::worker::Worker;
 pub(crate) use self::worker::runtime;
 use crate::error::Result;
 
-const PLAYERS: Ipv4Addr = Ipv4Addr::new(10, 77, 0, 1);
+/// The address of the players' host.
+pub const PLAYERS: Ipv4Addr = Ipv4Addr::new(10, 77, 0, 1);
 const SERVER: Ipv4Addr = Ipv4Addr::new(10, 77, 0, 2);
 /// What a player sends, if anything: a small input at 20 Hz.
 const INPUT: &str = "20B every 50ms";

@@ -24,7 +24,7 @@ fn the_steady_state_allocates_nothing() {
 
 #[test]
 fn an_idle_connection_is_small_and_sets_no_timer() {
-    let (bytes, wakes) = idle_cost(1000);
+    let (bytes, wakes) = idle_cost(10_000);
     assert!((500..=1536).contains(&bytes), "{bytes} bytes");
     assert!(!wakes);
 }

@@ -82,8 +82,8 @@ pub(super) struct RepeatAudit {
     pending: LazyDeque<Repeat>,
     /// Losses that missing answers stand for, and that nobody has collected yet.
     inferred: f32,
-    /// How many of those lost their first repeat too, in thousandths.
-    failed_repeats: u16,
+    /// How many of those lost their first repeat too, in hundredths.
+    failed_repeats: u8,
     /// Answers that never came, and how many of them the way back is thought to have lost.
     unanswered: u8,
     lost_on_way_back: u8,
@@ -239,7 +239,8 @@ impl RepeatAudit {
     /// and its first repeat show that a loss lasts.
     fn on_unanswered_again(&mut self, repeat: Repeat) {
         let pairs = u32::from(repeat.nth) * (2 * u32::from(repeat.nth) + 1);
-        self.failed_repeats = self.failed_repeats.saturating_add((1000 / pairs) as u16);
+        let share = (100 + pairs / 2) / pairs;
+        self.failed_repeats = self.failed_repeats.saturating_add(share as u8);
     }
 
     /// Notes that a record was not acknowledged until a packet after its repeat. The peer held
@@ -258,9 +259,9 @@ impl RepeatAudit {
     /// Takes one lost original, if the missing answers have added up to one.
     pub(super) fn take_inferred_loss(&mut self) -> Option<Repair> {
         (self.inferred >= 1.0).then(|| {
-            let first_failed = self.failed_repeats >= 1000;
+            let first_failed = self.failed_repeats >= 100;
             self.inferred -= 1.0;
-            self.failed_repeats -= 1000 * u16::from(first_failed);
+            self.failed_repeats -= 100 * u8::from(first_failed);
             Repair::inferred(first_failed)
         })
     }

@@ -2,8 +2,8 @@
 
 use super::Allowance;
 
-/// Copies may fill this share of what a policer has let through.
-const FILL: f32 = 0.8;
+/// A stream that is cut may fill this share of the bytes that have been getting through.
+pub(super) const FILL: f32 = 0.8;
 /// Fewer copies than this, for each other byte, are not worth the risk.
 const LEAST_RATIO: f32 = 0.4;
 

@@ -4,6 +4,7 @@
 //! spare the very streams that fill it, so in a last, *wide* step all others are cut too.
 
 use super::case::Suspicion;
+use super::narrowness::FILL;
 use super::sample::Sample;
 use super::step::Step;
 use super::symptoms::{Alarm, PLAUSIBLE_LOSS, Trouble};
@@ -26,8 +27,6 @@ const EASED: f32 = 0.6;
 /// Above this loss, or that at the alarm, a link may be so full that only the last step shows anything.
 const HEAVY_LOSS: f32 = 0.15;
 const HEAVY_ALARM: f32 = 0.22;
-/// A lone stream is first cut to this share of the bytes that have been getting through.
-const LONE_CUT: f32 = 0.8;
 /// A queue that grows by this much is not helped by the step.
 const GROWTH: f32 = 40.0;
 const LONG_QUEUE: f32 = 100.0;
@@ -381,7 +380,7 @@ fn first_cut(alarm: &Alarm) -> Allowance {
         None => {}
     }
     // A lone stream is most likely in a bad spell, and keeps what a full link would still carry.
-    let carried = LONE_CUT * (1.0 + evidence.spending()) * (1.0 - evidence.loss()) - 1.0;
+    let carried = FILL * (1.0 + evidence.spending()) * (1.0 - evidence.loss()) - 1.0;
     match evidence.is_shared() || carried < Allowance::BUNDLES.ratio {
         true => Allowance::BUNDLES,
         false => Allowance::up_to(carried),

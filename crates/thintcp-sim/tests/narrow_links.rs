@@ -98,6 +98,30 @@ fn a_policer_is_known_by_its_steady_rate() {
     }
 }
 
+/// The policer drops few of the packets, but always those that would repair a loss.
+#[test]
+fn a_lone_player_does_not_stay_far_behind_a_policer() {
+    let [off, on] = off_and_on(
+        "warm_up = '20s'\nduration = '20s'\nrepeats = 24\nflow = [{ profile = 'tick20' }]
+        path = { recording = 'satellite', police = '50kbit' }",
+    )
+    .map(|run| late(&run));
+    // Some runs have one more relapse. Left unnoticed, it would be over 500.
+    assert!(on <= 3.0 * off, "{on} for {off}");
+}
+
+/// A follower hears of a message when it is SACKed, long before the hole below it is filled.
+#[test]
+fn shadow_mode_notices_a_policer_that_holds_messages_up() {
+    let [off, on] = off_and_on(
+        "warm_up = '15s'\nduration = '20s'\nrepeats = 48\nshadow = true
+        path = { rtt = '90ms', jitter = '15ms', loss = '1%', police = '36kbit' }
+        flow = [{ profile = 'tick20' }]",
+    )
+    .map(|run| late(&run));
+    assert!(on <= 1.2 * off + 5.0, "{on} for {off}");
+}
+
 /// They too deliver much less than is sent, for a period or two.
 #[test]
 fn lumps_and_heavy_random_loss_do_not_pass_for_a_policer() {

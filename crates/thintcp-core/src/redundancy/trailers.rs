@@ -16,7 +16,9 @@ impl Copier {
     /// The records to send behind the latest write.
     pub(crate) fn trailer(&mut self, cx: &mut Context, view: &View) -> Range<usize> {
         let records = view.flight.records();
-        let is_fresh = |record: &&Record| cx.now.since(record.first_sent) < SPACING / 2;
+        // The write may have waited in the capture, so its age says nothing.
+        let written_at = records.back().map_or(cx.now, |newest| newest.first_sent);
+        let is_fresh = |record: &&Record| written_at.since(record.first_sent) < SPACING / 2;
         let end = records.len() - records.iter().rev().take_while(is_fresh).count();
         let fresh = (records.get(end)).map_or(0, |first| view.flight.sent() - first.start);
         let riders = self.riders(cx, view, end, fresh, view.headers);

@@ -36,6 +36,7 @@ impl Flow {
 
 impl Hash for Flow {
     /// Writes as few words as it can: this runs for every packet.
+    #[inline]
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         match (self.local_ip, self.remote_ip) {
             (V4(local), V4(remote)) => {

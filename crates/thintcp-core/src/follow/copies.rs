@@ -18,11 +18,11 @@ const CAUTION: Span = Span::from_secs(1);
 /// How often a stream that is stuck is taken to write.
 const UNSEEN_WRITE: Span = Span::from_millis(50);
 
-type Send<'a> = &'a mut dyn FnMut(&Route, &[u8]);
+pub(super) type Sender<'a> = &'a mut dyn FnMut(&Route, &[u8]);
 
 impl Stream {
     /// Sends what is due, and notes when more will be.
-    pub(super) fn send_copies(&mut self, cx: &mut Context, buffer: &mut [u8], send: Send) {
+    pub(super) fn send_copies(&mut self, cx: &mut Context, buffer: &mut [u8], send: Sender) {
         self.repeat_at = None;
         if core::mem::take(&mut self.has_written) {
             let may_copy = !self.is_held_to_one_repeat(cx) && self.may_copy(cx);
@@ -86,7 +86,7 @@ impl Stream {
         cx: &mut Context,
         indices: Range<usize>,
         buffer: &mut [u8],
-        send: Send,
+        send: Sender,
     ) -> u64 {
         let records = self.held.flight.records();
         let (mss, mut wire) = (self.sizes.safe_mss(), 0);

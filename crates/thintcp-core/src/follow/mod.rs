@@ -43,12 +43,13 @@ pub use lateness::Lateness;
 pub use outgoing::{Outgoing, Route};
 pub use watch::{Figures, Followed, Watch};
 
+use self::copies::Sender;
 use self::handshakes::Handshakes;
 use self::stream::{Life, Stream};
 use self::table::{Entry, Table};
 use crate::context::{Context, Shared};
 use crate::send::MAX_PACKET;
-use crate::support::{Random, TimerQueue};
+use crate::support::{Prefetch, Random, TimerQueue};
 use crate::wire::captured::Captured;
 use crate::wire::tcp::Flags;
 use crate::{Checksum, ConfigError, ConnectionId, EndpointConfig, Instant, Stats};
@@ -73,6 +74,7 @@ pub struct Follower {
     /// How often the capture has lost packets. A stream catches up with it when next touched.
     gaps: u32,
     buffer: Vec<u8>,
+    prefetch: Option<Prefetch>,
     close_hook: Option<Box<dyn FnMut(Followed) + Send>>,
 }
 
@@ -97,6 +99,7 @@ impl Follower {
             fast_downloads: Vec::new(),
             gaps: 0,
             buffer: vec![0; MAX_PACKET],
+            prefetch: None,
             close_hook: None,
         };
         follower.reconfigure(limits, watches)?;
@@ -166,9 +169,7 @@ impl Follower {
             return;
         }
         let stream = Stream::new(self.now, &captured, self.handshakes.take(hash));
-        let slot = self
-            .table
-            .insert(Entry::new(stream, watch, hash, self.gaps));
+        let slot = self.table.insert(Entry::new(stream, watch, self.gaps));
         self.shared.stats.accepted += 1;
         let protects = self.watches[watch].protects(&flow);
         self.drive(slot, |stream, cx| {
@@ -224,30 +225,47 @@ impl Follower {
         self.transmit_to(now, &mut send);
     }
 
-    fn transmit_to(&mut self, now: Instant, send: &mut dyn FnMut(&Route, &[u8])) {
+    fn transmit_to(&mut self, now: Instant, send: Sender) {
         self.now = self.now.max(now);
-        while let Some(slot) = self.timers.pop_due(self.now) {
-            self.table[slot].deadline = None;
-            if self.drive(slot, Stream::on_timeout) == Life::Over {
-                self.remove(slot);
-            }
-        }
-        let (mut ready, mut buffer) = (
-            core::mem::take(&mut self.ready),
-            core::mem::take(&mut self.buffer),
-        );
-        for slot in ready.drain(..) {
-            if self.table.get(slot).is_some_and(|entry| entry.is_ready) {
-                self.drive(slot, |stream, cx| stream.send_copies(cx, &mut buffer, send));
-                let entry = &mut self.table[slot];
-                entry.is_ready = false;
-                let deadline = Some(entry.stream.deadline());
-                if core::mem::replace(&mut entry.deadline, deadline) != deadline {
-                    self.timers.set(slot, deadline);
+        let mut slots = core::mem::take(&mut self.ready);
+        let mut buffer = core::mem::take(&mut self.buffer);
+        for batch in slots.chunks(Self::LOOKAHEAD) {
+            self.prefetch_streams(batch);
+            for &slot in batch {
+                if self.table.get(slot).is_some_and(|entry| entry.is_ready) {
+                    self.send_copies(slot, &mut buffer, send);
                 }
             }
         }
-        (self.ready, self.buffer) = (ready, buffer);
+        while self.timers.next().is_some_and(|at| at <= self.now) {
+            slots.clear();
+            let due = core::iter::from_fn(|| self.timers.pop_due(self.now));
+            slots.extend(due.take(Self::LOOKAHEAD));
+            self.prefetch_streams(&slots);
+            for &slot in &slots {
+                self.table[slot].deadline = None;
+                match self.lend(slot, Stream::on_timeout) {
+                    Life::GoesOn => self.send_copies(slot, &mut buffer, send),
+                    Life::Over => self.remove(slot),
+                }
+            }
+        }
+        slots.clear();
+        (self.ready, self.buffer) = (slots, buffer);
+    }
+
+    fn send_copies(&mut self, slot: usize, buffer: &mut [u8], send: Sender) {
+        self.lend(slot, |stream, cx| stream.send_copies(cx, buffer, send));
+        self.table[slot].is_ready = false;
+        self.set_timer(slot);
+    }
+
+    fn set_timer(&mut self, slot: usize) {
+        let entry = &mut self.table[slot];
+        let deadline = Some(entry.stream.deadline());
+        if core::mem::replace(&mut entry.deadline, deadline) != deadline {
+            self.timers.set(slot, deadline);
+        }
     }
 
     /// When [`transmit`](Self::transmit) is next due, if no packet comes first.
@@ -292,9 +310,22 @@ impl Follower {
         (self.table.iter()).map(|entry| entry.describe(self.now, &self.watches[entry.watch].config))
     }
 
-    /// Lends a stream its context, and queues it for its copies.
+    /// Lets a stream act, and queues it for the copies that this may call for.
     #[inline]
     fn drive<T>(&mut self, slot: usize, act: impl FnOnce(&mut Stream, &mut Context) -> T) -> T {
+        let result = self.lend(slot, act);
+        let entry = &mut self.table[slot];
+        if entry.stream.held.flight.is_empty() {
+            self.set_timer(slot);
+        } else if !core::mem::replace(&mut entry.is_ready, true) {
+            self.ready.push(slot);
+        }
+        result
+    }
+
+    /// Lends a stream its context.
+    #[inline]
+    fn lend<T>(&mut self, slot: usize, act: impl FnOnce(&mut Stream, &mut Context) -> T) -> T {
         let entry = &mut self.table[slot];
         let id = ConnectionId {
             slot: slot as u32,
@@ -305,11 +336,7 @@ impl Follower {
         if core::mem::replace(&mut entry.gaps, self.gaps) != self.gaps {
             entry.stream.forget();
         }
-        let result = act(&mut entry.stream, cx);
-        if !core::mem::replace(&mut entry.is_ready, true) {
-            self.ready.push(slot);
-        }
-        result
+        act(&mut entry.stream, cx)
     }
 
     fn remove(&mut self, slot: usize) {

@@ -5,50 +5,65 @@
 //! pointers. So each level of pointers gets a pass over the whole batch.
 
 use super::Follower;
-use crate::Checksum;
-use crate::support::{Prefetch, prefetch_value};
-use crate::wire::captured::Captured;
+use crate::conn::Flow;
+use crate::support::{Prefetch, prefetch_boxed};
+use crate::wire::captured;
 
 impl Follower {
-    /// The most packets that [`Self::prefetch`] looks at.
+    /// The most packets or streams in a batch.
     #[doc(hidden)]
     pub const LOOKAHEAD: usize = 32;
 
-    /// Shows `prefetch` the memory that these packets will need. Each says whether it is outgoing.
+    /// Has it show `prefetch` the memory that it will soon need.
     #[doc(hidden)]
-    pub fn prefetch<'a>(
-        &self,
-        packets: impl Iterator<Item = (&'a [u8], bool)>,
-        prefetch: Prefetch,
-    ) {
-        let mut slots = [None; Self::LOOKAHEAD];
-        for (slot, (packet, is_outgoing)) in slots.iter_mut().zip(packets) {
-            *slot = self.likely_slot(packet, is_outgoing);
-        }
-        self.prefetch_slots(&slots, prefetch);
+    pub fn set_prefetch(&mut self, prefetch: Prefetch) {
+        self.prefetch = Some(prefetch);
     }
 
-    fn likely_slot(&self, packet: &[u8], is_outgoing: bool) -> Option<usize> {
-        let captured = Captured::parse(packet, Checksum::Trusted)?;
+    /// Loads the memory that these packets will need. Each says whether it is outgoing.
+    #[doc(hidden)]
+    pub fn prefetch<'a>(&self, packets: impl Iterator<Item = (&'a [u8], bool)>) {
+        let hashes = packets.filter_map(|(packet, is_outgoing)| self.hash_of(packet, is_outgoing));
+        let (mut all_hashes, mut slots) = ([0; Self::LOOKAHEAD], [0; Self::LOOKAHEAD]);
+        let hashes = fill(&mut all_hashes, hashes);
+        let guesses = hashes.iter().filter_map(|&hash| self.table.guess(hash));
+        self.prefetch_streams(fill(&mut slots, guesses));
+    }
+
+    fn hash_of(&self, packet: &[u8], is_outgoing: bool) -> Option<u64> {
+        let (source, destination) = captured::ends(packet)?;
         let flow = match is_outgoing {
-            true => captured.outgoing_flow(),
-            false => captured.incoming_flow(),
+            true => Flow::new(source, destination),
+            false => Flow::new(destination, source),
         };
-        self.table.guess(self.table.hash(&flow))
+        Some(self.table.hash(&flow))
     }
 
-    fn prefetch_slots(&self, slots: &[Option<usize>], prefetch: Prefetch) {
-        let entries = slots.iter().flatten().map(|&slot| &self.table[slot]);
+    pub(super) fn prefetch_streams(&self, slots: &[usize]) {
+        let Some(prefetch) = self.prefetch else {
+            return;
+        };
+        let entries = slots.iter().filter_map(|&slot| self.table.get(slot));
         for entry in entries.clone() {
-            prefetch_value(prefetch, entry);
+            entry.prefetch(prefetch);
         }
-        for stream in entries.clone().map(|entry| &entry.stream) {
+        let streams = entries.map(|entry| &entry.stream);
+        for stream in streams.clone() {
             stream.copier.prefetch(prefetch);
             stream.held.flight.prefetch(prefetch);
-            stream.held.bytes.prefetch(prefetch);
+            stream.held.log.prefetch(prefetch);
+            prefetch_boxed(prefetch, &stream.fair_rate);
         }
-        for entry in entries {
-            (entry.stream.copier).prefetch_address(&self.shared.crowd, prefetch);
+        for stream in streams {
+            stream.copier.prefetch_further(&self.shared.crowd, prefetch);
         }
     }
+}
+
+/// Puts as many `items` into `room` as fit.
+fn fill<T>(room: &mut [T], items: impl Iterator<Item = T>) -> &[T] {
+    let count = (room.iter_mut().zip(items))
+        .map(|(place, item)| *place = item)
+        .count();
+    &room[..count]
 }

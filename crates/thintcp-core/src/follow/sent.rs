@@ -102,6 +102,7 @@ impl Stream {
         let payload = &seen.segment.payload[(seen.len - bytes) as usize..];
         held.bytes.write(start, payload, &mut cx.shared.memory);
         let is_thin = self.copier.is_thin(cx, start, bytes < mss);
+        held.flight.reserve(segments as usize);
         for segment in payload.chunks(mss as usize) {
             held.flight.push(Record {
                 start: held.flight.sent(),

@@ -25,6 +25,8 @@ const UPKEEP: Span = Span::from_secs(2);
 /// A connection that has sent nothing for this long is let go, since its end may have been
 /// missed. Its next segment brings it back.
 const IDLE: Span = Span::from_secs(120);
+/// Upkeep falls on multiples of so many milliseconds, so that it seldom wakes the driver.
+const UPKEEP_GRID: u64 = 64;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Life {
@@ -148,7 +150,7 @@ impl Stream {
             repeat_at: None,
             rival: Rival::default(),
             meter: Meter::default(),
-            upkeep_at: now + UPKEEP,
+            upkeep_at: upkeep_after(now, UPKEEP),
         }
     }
 
@@ -203,11 +205,11 @@ impl Stream {
     /// Makes sure that memory taken from now on is given back.
     pub(super) fn note_activity(&mut self, now: Instant) {
         self.last_sent = now;
-        self.upkeep_at = self.upkeep_at.min(now + UPKEEP);
+        self.upkeep_at = self.upkeep_at.min(upkeep_after(now, UPKEEP));
     }
 
     pub(super) fn deadline(&self) -> Instant {
-        self.repeat_at
+        (self.repeat_at.filter(|_| !self.held.flight.is_empty()))
             .map_or(self.upkeep_at, |at| at.min(self.upkeep_at))
     }
 
@@ -222,8 +224,8 @@ impl Stream {
             self.copier.trim(cx, self.held.flight.is_empty());
             let has_more = self.copier.needs_trim() || self.held.bytes.is_oversized();
             self.upkeep_at = match has_more || !self.held.flight.is_empty() {
-                true => cx.now + UPKEEP,
-                false => self.last_sent + IDLE,
+                true => upkeep_after(cx.now, UPKEEP),
+                false => upkeep_after(self.last_sent, IDLE),
             };
         }
         Life::GoesOn
@@ -233,4 +235,8 @@ impl Stream {
         self.held.bytes.discard(&mut shared.memory);
         self.copier.retire(&mut shared.crowd);
     }
+}
+
+fn upkeep_after(start: Instant, wait: Span) -> Instant {
+    Instant::from_tick(((start + wait).tick() + 1).next_multiple_of(UPKEEP_GRID))
 }

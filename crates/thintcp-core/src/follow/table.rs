@@ -2,6 +2,7 @@
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
+use core::hint::black_box;
 use core::ops::{Index, IndexMut};
 
 use hashbrown::HashTable;
@@ -10,7 +11,7 @@ use slab::Slab;
 use super::stream::Stream;
 use super::{Figures, Followed};
 use crate::conn::Flow;
-use crate::support::Key;
+use crate::support::{Key, Prefetch};
 use crate::{Config, Counters, Instant};
 
 /// A stream, with the follower's notes on it.
@@ -24,11 +25,10 @@ pub(super) struct Entry {
     pub(super) is_ready: bool,
     /// The gaps in the capture that it knows of.
     pub(super) gaps: u32,
-    hash: u64,
 }
 
 impl Entry {
-    pub(super) fn new(stream: Stream, watch: usize, hash: u64, gaps: u32) -> Self {
+    pub(super) fn new(stream: Stream, watch: usize, gaps: u32) -> Self {
         Self {
             stream,
             counters: Counters::default(),
@@ -36,8 +36,17 @@ impl Entry {
             deadline: None,
             is_ready: false,
             gaps,
-            hash,
         }
+    }
+
+    /// Leaves out the counters that most packets do not change.
+    pub(super) fn prefetch(&self, prefetch: Prefetch) {
+        prefetch(&self.stream);
+        black_box((
+            self.watch,
+            self.counters.packets_sent,
+            self.counters.bytes_acked,
+        ));
     }
 
     pub(super) fn add_to(&self, figures: &mut Figures) {
@@ -114,15 +123,17 @@ impl Table {
     }
 
     pub(super) fn insert(&mut self, entry: Entry) -> usize {
-        let hash = entry.hash;
+        let hash = self.hash(&entry.stream.flow);
         let slot = self.entries.insert(Box::new(entry));
-        (self.slots).insert_unique(hash, slot as u32, |&slot| self.entries[slot as usize].hash);
+        let rehash = |&slot: &u32| self.key.hash(self.entries[slot as usize].stream.flow);
+        self.slots.insert_unique(hash, slot as u32, rehash);
         slot
     }
 
     pub(super) fn remove(&mut self, slot: usize) -> Box<Entry> {
         let entry = self.entries.remove(slot);
-        if let Ok(link) = (self.slots).find_entry(entry.hash, |&other| other as usize == slot) {
+        let hash = self.hash(&entry.stream.flow);
+        if let Ok(link) = (self.slots).find_entry(hash, |&other| other as usize == slot) {
             link.remove();
         }
         entry

@@ -10,7 +10,7 @@ use core::ops::Range;
 
 use super::Repair;
 use crate::Instant;
-use crate::support::LazyDeque;
+use crate::support::{LazyDeque, Prefetch, prefetch_queue};
 use crate::time::Span;
 
 /// Unanswered repeats remembered at most.
@@ -264,6 +264,14 @@ impl RepeatAudit {
             self.failed_repeats -= 100 * u8::from(first_failed);
             Repair::inferred(first_failed)
         })
+    }
+
+    pub(super) fn prefetch(&self, prefetch: Prefetch) {
+        self.pending.prefetch(prefetch);
+    }
+
+    pub(super) fn prefetch_further(&self, prefetch: Prefetch) {
+        prefetch_queue(prefetch, &self.pending);
     }
 
     pub(super) fn trim(&mut self) {

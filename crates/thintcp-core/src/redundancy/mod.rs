@@ -259,9 +259,12 @@ impl Copier {
 
     pub(crate) fn prefetch(&self, prefetch: Prefetch) {
         self.policy.prefetch(prefetch);
+        self.audit.prefetch(prefetch);
     }
 
-    pub(crate) fn prefetch_address(&self, crowd: &Crowd, prefetch: Prefetch) {
+    /// Follows the pointers that [`Self::prefetch`] has loaded.
+    pub(crate) fn prefetch_further(&self, crowd: &Crowd, prefetch: Prefetch) {
+        self.audit.prefetch_further(prefetch);
         if let Some(seat) = self.policy.seat() {
             crowd.prefetch(seat, prefetch);
         }

@@ -17,7 +17,7 @@ use super::{AuditedAck, Repair, View};
 use crate::Instant;
 use crate::context::Context;
 use crate::send::{Kind, Record};
-use crate::support::{Prefetch, prefetch_value};
+use crate::support::{Prefetch, prefetch_boxed};
 use crate::time::Span;
 
 /// A plan is made at most once in this many milliseconds, unless a message is lost.
@@ -86,9 +86,7 @@ impl Policy {
     }
 
     pub(super) fn prefetch(&self, prefetch: Prefetch) {
-        if let Some(active) = self.active.as_deref() {
-            prefetch_value(prefetch, active);
-        }
+        prefetch_boxed(prefetch, &self.active);
     }
 
     pub(super) fn seat(&self) -> Option<Seat> {

@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use crate::Instant;
 use crate::estimate::Progress;
-use crate::support::{Prefetch, RangeSet};
+use crate::support::{Prefetch, RangeSet, prefetch_queue};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Fate {
@@ -85,10 +85,8 @@ impl Flight {
         self.head().filter(|_| self.sacked.is_empty())
     }
 
-    /// Names the oldest records, or their place while there are none.
     pub(crate) fn prefetch(&self, prefetch: Prefetch) {
-        let len = self.records.capacity().min(4) * size_of::<Record>();
-        prefetch(self.records.as_slices().0.as_ptr().cast(), len);
+        prefetch_queue(prefetch, &self.records);
     }
 
     /// SND.NXT. It never moves back.
@@ -147,6 +145,12 @@ impl Flight {
                 .records
                 .partition_point(|record| record.end() <= position),
         }
+    }
+
+    /// Makes room for `count` more records. It starts smaller than [`Self::push`] would.
+    pub(crate) fn reserve(&mut self, count: usize) {
+        let needed = self.records.len() + count;
+        (self.records).reserve_exact(needed.next_power_of_two().max(2) - self.records.len());
     }
 
     pub(crate) fn push(&mut self, record: Record) {

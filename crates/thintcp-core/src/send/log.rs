@@ -4,7 +4,7 @@
 
 use super::Record;
 use crate::Instant;
-use crate::support::LazyDeque;
+use crate::support::{LazyDeque, Prefetch};
 
 /// Entries kept at most. The RTO still covers a transmission that falls out.
 const MAX_ENTRIES: usize = 1 << 16;
@@ -115,6 +115,10 @@ impl ResendLog {
 
     pub(crate) fn judge_again(&mut self) {
         self.judged = 0;
+    }
+
+    pub(crate) fn prefetch(&self, prefetch: Prefetch) {
+        self.entries.prefetch(prefetch);
     }
 
     pub(crate) fn trim(&mut self) {

@@ -4,6 +4,8 @@ use alloc::boxed::Box;
 use alloc::collections::VecDeque;
 use core::ops::{Deref, DerefMut};
 
+use super::{Prefetch, prefetch_boxed};
+
 /// A [`VecDeque`] that takes one word until it is changed, and again after a trim finds it empty.
 #[derive(Debug)]
 #[expect(
@@ -13,6 +15,13 @@ use core::ops::{Deref, DerefMut};
 pub(crate) struct LazyDeque<T>(Option<Box<VecDeque<T>>>);
 
 impl<T> LazyDeque<T> {
+    pub(crate) fn prefetch(&self, prefetch: Prefetch)
+    where
+        T: 'static,
+    {
+        prefetch_boxed(prefetch, &self.0);
+    }
+
     /// Gives back memory that is not in use.
     pub(crate) fn trim(&mut self) {
         self.0.take_if(|items| items.is_empty());

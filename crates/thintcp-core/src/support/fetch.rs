@@ -1,8 +1,27 @@
-//! Names memory that will soon be needed. Only a driver can ask the CPU for it, as that is unsafe.
+//! Loads memory that will soon be needed, so that the waits for it overlap.
+//!
+//! These are real loads. A CPU may drop prefetch hints once a few are pending, and then gains little.
 
-/// Starts to load so many bytes at an address into the cache. It must not read them.
-pub type Prefetch = fn(*const u8, usize);
+use alloc::boxed::Box;
+use alloc::collections::VecDeque;
+use core::any::Any;
 
-pub(crate) fn prefetch_value<T: ?Sized>(prefetch: Prefetch, value: &T) {
-    prefetch(core::ptr::from_ref(value).cast(), size_of_val(value));
+/// The CPU follows more items by itself.
+const MOST_ITEMS: usize = 4;
+
+/// Loads all of a value into the cache. Only a driver can, as that is unsafe.
+pub type Prefetch = fn(&dyn Any);
+
+pub(crate) fn prefetch_boxed<T: Any>(prefetch: Prefetch, boxed: &Option<Box<T>>) {
+    if let Some(value) = boxed.as_deref() {
+        prefetch(value);
+    }
+}
+
+/// Loads the oldest items.
+pub(crate) fn prefetch_queue<T: Any>(prefetch: Prefetch, queue: &VecDeque<T>) {
+    queue
+        .iter()
+        .take(MOST_ITEMS)
+        .for_each(|item| prefetch(item));
 }

@@ -10,7 +10,7 @@ mod timers;
 
 pub(crate) use bucket::TokenBucket;
 pub(crate) use deque::LazyDeque;
-pub(crate) use fetch::{Prefetch, prefetch_value};
+pub(crate) use fetch::{Prefetch, prefetch_boxed, prefetch_queue};
 pub(crate) use random::{Key, Random};
 pub(crate) use ranges::RangeSet;
 pub(crate) use ring::{Memory, Ring};

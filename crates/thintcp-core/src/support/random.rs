@@ -9,6 +9,7 @@ use siphasher::sip::SipHasher13;
 pub(crate) struct Key(pub(crate) [u8; 16]);
 
 impl Key {
+    #[inline]
     pub(crate) fn hash(&self, value: impl Hash) -> u64 {
         let mut hasher = SipHasher13::new_with_key(&self.0);
         value.hash(&mut hasher);

@@ -4,8 +4,6 @@ use alloc::boxed::Box;
 use alloc::vec;
 use core::ops::Range;
 
-use super::{Prefetch, prefetch_value};
-
 /// The memory that all rings of an endpoint share.
 #[derive(Debug)]
 pub(crate) struct Memory {
@@ -78,12 +76,6 @@ impl Ring {
             &self.bytes[at..][..until_wrap],
             &self.bytes[..to - from - until_wrap],
         )
-    }
-
-    /// Names the place of the next small write.
-    pub(crate) fn prefetch(&self, prefetch: Prefetch) {
-        let (at, len) = self.locate(self.len(), Self::SMALLEST);
-        prefetch_value(prefetch, &self.bytes[at..][..len]);
     }
 
     /// Forgets the bytes below `position`.

@@ -1,6 +1,7 @@
 //! One deadline for each connection, earliest first.
 
 use alloc::vec::Vec;
+use core::hint::select_unpredictable;
 
 use crate::Instant;
 
@@ -79,7 +80,13 @@ impl TimerQueue {
 
     fn earliest_child(&self, place: usize) -> Option<usize> {
         let first = ARITY * place + 1;
-        (first..self.heap.len().min(first + ARITY)).min_by_key(|&child| self.heap[child].0)
+        // Which child is the earliest is a toss-up, so this must compile without branches.
+        if let Some([a, b, c, d]) = self.heap.get(first..first + ARITY) {
+            let left = (a.0.min(b.0), usize::from(b.0 < a.0));
+            let right = (c.0.min(d.0), 2 + usize::from(d.0 < c.0));
+            return Some(first + select_unpredictable(right.0 < left.0, right.1, left.1));
+        }
+        (first..self.heap.len()).min_by_key(|&child| self.heap[child].0)
     }
 
     fn put(&mut self, place: usize, entry: (Instant, u32)) {

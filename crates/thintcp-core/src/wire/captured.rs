@@ -1,9 +1,11 @@
 //! Another TCP's segments as a capture shows them, and copies that pass for its own.
 
+use core::net::SocketAddr;
+
 use smoltcp::wire::{Ipv4Packet, Ipv6Packet, TcpPacket};
 
 use super::tcp::{self, Flags, Segment, Timestamps};
-use super::{Checksum, RawWindow, SeqNum, checksum, ip, options};
+use super::{Checksum, RawWindow, SeqNum, be_u16, checksum, ip, options};
 use crate::conn::Flow;
 
 /// The options that a copy may leave out or renew: those of the handshake, SACK, timestamps,
@@ -121,6 +123,19 @@ impl<'a> Captured<'a> {
         let Segment { ip, tcp, .. } = &self.segment;
         Flow::new((ip.dst, tcp.dst_port).into(), (ip.src, tcp.src_port).into())
     }
+}
+
+/// The source and the destination of a segment, without a look at the rest.
+#[inline]
+pub(crate) fn ends(bytes: &[u8]) -> Option<(SocketAddr, SocketAddr)> {
+    let ip::Packet {
+        header, payload, ..
+    } = ip::Packet::parse_prefix(bytes)?;
+    let (source, destination) = (be_u16(payload)?, be_u16(payload.get(2..)?)?);
+    Some((
+        (header.src, source).into(),
+        (header.dst, destination).into(),
+    ))
 }
 
 impl Template {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use thintcp_core::Redundancy::{Adaptive, Fixed};
+use thintcp_core::Redundancy::{Adaptive, Fixed, Off, Rdb};
 use thintcp_core::follow::{Figures, Follower, Outgoing, Route, Watch};
 use thintcp_core::{Checksum, Config, EndpointConfig, Recovery};
 
@@ -72,13 +72,38 @@ fn a_copy_keeps_the_route_the_class_the_flow_label_and_the_ecn_counter() {
 
 #[test]
 fn older_writes_follow_a_new_one_in_a_packet_of_their_own() {
-    let mut tap = known(thintcp_core::Redundancy::Rdb);
+    let mut tap = known(Rdb);
     assert_eq!(tap.sends(write(101..201)).ranges_in(TICK), []);
     assert_eq!(tap.sends(write(201..301)).ranges_in(TICK), [(101, 201)]);
     tap.sends(write(301..310)).sends(write(310..401));
     assert_eq!(tap.ranges_in(TICK), [(101, 301)]);
     tap.receives(ack(301));
     assert_eq!(tap.sends(write(401..501)).ranges_in(TICK), [(301, 401)]);
+}
+
+#[test]
+fn a_write_that_waited_in_the_capture_is_no_older_write() {
+    let mut tap = known(Rdb);
+    tap.sends(write(101..201));
+    tap.now += ms(8);
+    assert_eq!(tap.ranges_in(ms(40)), []);
+}
+
+#[test]
+fn the_upkeep_of_many_streams_seldom_wakes_the_driver() {
+    let mut tap = Tap::new(Off);
+    for port in 1..=1000 {
+        tap.peer.set_port(port);
+        tap.sends(write(1..101)).receives(ack(101));
+        tap.packets_in(ms(1));
+    }
+    let mut wakes = 0;
+    while let Some(at) = tap.follower.next_deadline() {
+        tap.follower.transmit(at, |_, _| ());
+        wakes += 1;
+    }
+    assert_eq!(tap.follower.stats().connections, 0);
+    assert!(wakes < 100, "{wakes}");
 }
 
 #[test]

@@ -16,7 +16,8 @@ use thintcp_core::Checksum;
 use thintcp_core::follow::{Follower, Outgoing, Route};
 
 pub use self::filter::MAX_RANGES;
-use self::prefetch::prefetch;
+pub use self::prefetch::enable_prefetch;
+use self::prefetch::load_packet;
 use self::sys::{Frame, Ring};
 use crate::device::virtio;
 
@@ -24,8 +25,6 @@ const MAC_ADDRESSES_LEN: usize = 12;
 /// For the copies that wait in the interface's queue, and for packets too large for the ring.
 /// The kernel lowers it to its own limit.
 const BUFFER_SIZE: usize = 4 << 20;
-/// Enough for a game's message. The CPU follows a longer copy by itself.
-const PREFETCHED_LEN: usize = 256;
 
 /// A packet that crossed the interface, from its IP header on.
 #[derive(Debug)]
@@ -118,13 +117,11 @@ impl PacketSocket {
     /// Has the CPU load the next [`Follower::LOOKAHEAD`] packets, and what `follower` needs for them.
     pub fn prefetch(&self, follower: &Follower) {
         let frames = (0..Follower::LOOKAHEAD).map_while(|nth| self.ring.get(nth));
-        for frame in frames.clone() {
-            prefetch(frame.bytes.as_ptr(), frame.bytes.len().min(PREFETCHED_LEN));
-        }
+        frames.clone().for_each(|frame| load_packet(frame.bytes));
         let packets = frames.filter_map(|frame| {
             Some((frame.bytes.get(frame.link_header_len..)?, frame.is_outgoing))
         });
-        follower.prefetch(packets, prefetch);
+        follower.prefetch(packets);
     }
 
     /// Shows `visit` the next packet, if there is one, and moves on.

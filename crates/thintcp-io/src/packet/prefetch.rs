@@ -1,31 +1,36 @@
-//! Asks the CPU to load memory ahead of its use.
+//! Loads a follower's memory into the cache, ahead of its use.
 
 #![allow(unsafe_code)]
 
+use std::any::Any;
+use std::hint::black_box;
+use std::mem::MaybeUninit;
+use std::ptr;
+
+use thintcp_core::follow::Follower;
+
 const CACHE_LINE: usize = 64;
 
-/// Starts to load `len` bytes at `start` into the cache. Any address is harmless.
-pub fn prefetch(start: *const u8, len: usize) {
-    let into_line = start.addr() % CACHE_LINE;
-    for offset in (0..into_line + len).step_by(CACHE_LINE) {
-        prefetch_line(start.wrapping_sub(into_line).wrapping_add(offset));
+/// Lets `follower` load its streams a batch at a time.
+pub fn enable_prefetch(follower: &mut Follower) {
+    follower.set_prefetch(load);
+}
+
+/// Loads the headers of a packet, and the start of its payload.
+#[inline]
+pub(super) fn load_packet(packet: &[u8]) {
+    for &byte in packet.iter().step_by(CACHE_LINE).take(4) {
+        black_box(byte);
     }
 }
 
-#[cfg(target_arch = "x86_64")]
-fn prefetch_line(address: *const u8) {
-    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-    // SAFETY: every x86-64 has SSE, and a prefetch neither faults nor reads.
-    unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
-}
-
-#[cfg(target_arch = "aarch64")]
-fn prefetch_line(address: *const u8) {
-    // SAFETY: a prefetch neither faults nor reads.
-    unsafe {
-        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+fn load(value: &dyn Any) {
+    let start = ptr::from_ref(value).cast::<MaybeUninit<u8>>();
+    let mut offset = 0;
+    while offset < size_of_val(value) {
+        // SAFETY: the byte lies within `value`, and may be padding. A follower shows only plain
+        // data, which nobody can change while it is borrowed.
+        unsafe { start.add(offset).read_volatile() };
+        offset += CACHE_LINE - (start.addr() + offset) % CACHE_LINE;
     }
 }
-
-#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
-fn prefetch_line(_address: *const u8) {}

@@ -88,7 +88,7 @@ impl Ring {
     }
 
     /// The `nth` packet from the oldest, if the kernel has finished with it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn get(&self, nth: usize) -> Option<Frame<'_>> {
         let (start, status) = (self.start(nth), self.status(nth).load(Ordering::Acquire));
         let has = |flag: u32| status & flag != 0;

@@ -25,7 +25,7 @@ use std::{fmt, io};
 use thintcp_core::EndpointConfig;
 use thintcp_core::follow::Follower;
 pub use thintcp_core::follow::{Figures, Followed, Lateness, Watch};
-use thintcp_io::plumbing::packet::MAX_RANGES;
+use thintcp_io::plumbing::packet::{MAX_RANGES, enable_prefetch};
 use thintcp_io::plumbing::{lock, random_bytes};
 
 use self::worker::Worker;
@@ -140,6 +140,7 @@ impl Shadow {
     ) -> Result<Self, Error> {
         let (mut follower, hook): (_, Hook) = (settings.follower()?, Arc::new(on_event));
         let worker = Worker::new(&settings, Arc::clone(&hook))?;
+        enable_prefetch(&mut follower);
         follower.set_close_hook(move |followed| hook(Event::Closed(Box::new(followed))));
         let state = Arc::new(Mutex::new(State {
             follower,

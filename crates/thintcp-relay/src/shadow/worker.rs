@@ -21,9 +21,12 @@ use crate::lag::Lag;
 const NAP: Duration = Duration::from_millis(1);
 /// Many packets that call for no copy can wait longer, and a busy core is then disturbed less
 /// often. That is so for a download, and for players whose ACKs come before a copy is due.
-const LONG_NAP: Duration = Duration::from_millis(4);
+/// No write needs its first copy within 10 ms.
+const LONG_NAP: Duration = Duration::from_millis(8);
 /// So many packets in one turn count as many.
 const MANY: usize = 8;
+/// With this many, half the turns are worth a millisecond's delay of some copies.
+const VERY_MANY: usize = 64;
 /// How often interfaces are looked up by name, and the handle's wishes are heeded.
 const REVIEW: Duration = Duration::from_millis(250);
 /// The packets of one turn, so that a flood cannot hold up copies or the handle.
@@ -73,27 +76,37 @@ impl Worker {
     }
 
     pub(super) fn run(mut self, state: &Mutex<State>) {
-        let mut deadline = None;
+        let (mut deadline, mut nap) = (None, Duration::ZERO);
         loop {
             if self.review_at <= self.clock.now() && !self.review(state) {
                 return;
             }
             let mut state = lock(state);
-            let (packets, copies) = self.turn(&mut state, deadline);
+            let (packets, copies) = self.turn(&mut state, deadline, nap);
             deadline = state.follower.next_deadline();
             drop(state);
-            let is_due_soon = deadline.is_some_and(|at| at < self.clock.now() + LONG_NAP);
+            let due = deadline.map_or(self.review_at, |at| at.min(self.review_at));
+            nap = match packets {
+                0 | BATCH => Duration::ZERO,
+                MANY.. if copies == 0 => (due - self.clock.now()).clamp(NAP, LONG_NAP),
+                VERY_MANY.. => 2 * NAP,
+                _ => NAP,
+            };
             match packets {
-                0 => self.wait(deadline.map_or(self.review_at, |at| at.min(self.review_at))),
+                0 => self.wait(due),
                 BATCH => thread::yield_now(),
-                MANY.. if copies == 0 && !is_due_soon => thread::sleep(LONG_NAP),
-                _ => thread::sleep(NAP),
+                _ => thread::sleep(nap),
             }
         }
     }
 
-    /// Returns how many packets it took, and how many it sent.
-    fn turn(&mut self, state: &mut State, deadline: Option<Instant>) -> (usize, usize) {
+    /// Returns how many packets it took, and how many it sent. The `nap` before it is no lag.
+    fn turn(
+        &mut self,
+        state: &mut State,
+        deadline: Option<Instant>,
+        nap: Duration,
+    ) -> (usize, usize) {
         let woke = self.clock.now();
         let (packets, oldest) = self.read(&mut state.follower, woke);
         // A count that cannot be read may hide a gap too.
@@ -118,7 +131,8 @@ impl Worker {
         for tap in &mut self.taps {
             state.stats.send_drops += tap.socket.flush() as u64;
         }
-        (self.lag).record(oldest.min(deadline.unwrap_or(woke)), self.clock.now());
+        let due = (oldest + nap).min(deadline.unwrap_or(woke)).min(woke);
+        self.lag.record(due, self.clock.now());
         (state.stats.lag, state.stats.is_shedding) = (self.lag.mean(), self.lag.sheds());
         state.follower.shed_repeats(self.lag.sheds());
         (packets, copies)

@@ -21,7 +21,7 @@ use self::groups::Groups;
 use super::guard::{Allowance, Guard, Narrowness, Observation, Scope};
 use super::{Repair, Tally};
 use crate::Instant;
-use crate::support::{Prefetch, TokenBucket, prefetch_value};
+use crate::support::{Prefetch, TokenBucket};
 
 /// Against the guess, the crowd weighs as much as this many messages for each other address.
 const WEIGHT_OF_ADDRESS: f32 = 16.0;
@@ -80,7 +80,7 @@ impl Crowd {
     }
 
     pub(super) fn prefetch(&self, seat: Seat, prefetch: Prefetch) {
-        prefetch_value::<Address>(prefetch, &self.addresses[seat.0 as usize]);
+        prefetch(&*self.addresses[seat.0 as usize]);
     }
 
     /// What to believe of a stream's path before its own evidence: what is known of its

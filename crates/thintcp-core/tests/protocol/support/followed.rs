@@ -15,7 +15,9 @@ use super::{
 pub fn follower(config: Config, unprotected: f64, seed: u8) -> Follower {
     let mut watch = Watch::new(7000..=7000, config);
     watch.unprotected = unprotected;
-    Follower::new(EndpointConfig::default(), vec![watch], [seed; 32]).unwrap()
+    let mut follower = Follower::new(EndpointConfig::default(), vec![watch], [seed; 32]).unwrap();
+    follower.set_prefetch(|_| ());
+    follower
 }
 
 /// The last segment of a write.
@@ -216,7 +218,7 @@ impl Tap {
             packet.truncate(packet.len() - 1);
         }
         let both_ways = [(&packet[..], false), (&packet[..], true)];
-        self.follower.prefetch(both_ways.into_iter(), |_, _| ());
+        self.follower.prefetch(both_ways.into_iter());
         self.follower.handle_incoming(self.now, &packet);
     }
 

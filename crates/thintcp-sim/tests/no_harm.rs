@@ -226,6 +226,19 @@ fn a_crowd_wants_no_copies_for_losses_that_copies_caused() {
     assert!(late_runs <= 3, "{late_runs} of 16");
 }
 
+/// Among so many, a run of random loss that seems to be of another path comes every few seconds.
+#[test]
+fn random_loss_frees_no_player_of_a_crowd_on_a_full_link() {
+    let [off, on] = off_and_on(&format!(
+        "warm_up = '20s'\nduration = '30s'\nrepeats = 3
+        path = {{ rtt = '50ms', loss = '3%', police = '{}bit' }}
+        flow = [{{ profile = 'tick20', count = 160 }}]",
+        160 * PLAYER * 100 / 95
+    ))
+    .map(|run| late(&run));
+    assert!(on <= 1.2 * off + 5.0, "{on} for {off}");
+}
+
 /// Their first copies go out on a guess, and would leave a backlog that lasts for a minute.
 #[test]
 fn players_who_nearly_fill_a_link_leave_no_backlog() {
@@ -259,4 +272,17 @@ fn shadow_mode_leaves_no_backlog_on_a_nearly_full_link() {
         .map(|run| late(&run));
         assert!(on <= 1.2 * off + 5.0, "{count}, {load}%: {on} for {off}");
     }
+}
+
+/// With random loss on top, the queue hardly drains, and some streams lose more than the others.
+#[test]
+fn shadow_mode_keeps_all_who_shared_a_queue_from_their_copies() {
+    let [off, on] = off_and_on(&format!(
+        "warm_up = '20s'\nduration = '30s'\nrepeats = 8\nshadow = true
+        path = {{ rtt = '50ms', loss = '3%', rate = '{}bit', queue = 40 }}
+        flow = [{{ profile = 'tick20', count = 10 }}]",
+        10 * PLAYER * 100 / 95
+    ))
+    .map(|run| late(&run));
+    assert!(on <= 1.2 * off + 5.0, "{on} for {off}");
 }

@@ -84,7 +84,7 @@ fn copies_that_a_firewall_drops_do_not_pass_for_loss() {
         for [far, near] in [["128ms", "2ms"], ["1ms", "129ms"]] {
             for loss in ["1%", "5%"] {
                 let run = one_run(&format!(
-                    "warm_up = '12s'\nduration = '25s'\nshadow = {shadow}
+                    "warm_up = '12s'\nduration = '25s'\nrepeats = 4\nshadow = {shadow}
                     link = [
                         {{ between = ['game', 'router'], rtt = '{far}', loss = '{loss}' }},
                         {{ between = ['router', 'home'], rtt = '{near}', firewall = 'no-old-bytes' }},

@@ -66,9 +66,12 @@ impl Group {
     /// Takes a member's message. Returns whether that member should leave. Of two, neither can be
     /// the odd one.
     fn disowns(&mut self, kinship: &mut Kinship, message: &Observation) -> bool {
+        if self.guard.trial().is_some_and(Trial::has_late_queue) {
+            kinship.on_group_queue();
+        }
         kinship.compare(message, self.loss);
         self.loss += LOSS_WEIGHT * (f32::from(message.lost) - self.loss);
-        self.members > 2 && kinship.has_own_loss()
+        self.members > 2 && kinship.is_elsewhere(self.members)
     }
 }
 

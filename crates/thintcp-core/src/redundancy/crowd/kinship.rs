@@ -3,6 +3,7 @@
 //! A path that loses at random has a bad run now and then. If that meets a trial, its address
 //! joins by chance, and would be without copies for as long as the group is. So each trial
 //! of a minority is harder to join than the last, and loss that outlasts the group's lets it go.
+//! One that is let go by mistake returns to a full link with all its copies, so that must be rare.
 
 use crate::redundancy::guard::Observation;
 
@@ -13,7 +14,7 @@ const MOST_LOSSES: u32 = 7;
 /// With a queue this long, an address may be behind the same link as a group on trial.
 const SHARED_QUEUE: f32 = 15.0;
 /// A member's loss is its own when the log-likelihood ratio for so many times the group's
-/// exceeds this (Page's CUSUM test).
+/// exceeds this (Page's CUSUM test), among two members.
 const OWN_LOSS_FACTOR: f32 = 2.5;
 const OWN_LOSS_EVIDENCE: f32 = 5.0;
 /// The group is taken to lose at least this share, or a few stray losses would do.
@@ -25,6 +26,8 @@ pub(super) struct Kinship {
     latest: u16,
     /// The latest that was timed met a queue.
     is_queued: bool,
+    /// It has waited in the queue that its group was tried for, so it is on that link.
+    has_shared_queue: bool,
     own_loss_score: f32,
 }
 
@@ -44,7 +47,12 @@ impl Kinship {
     }
 
     pub(super) fn on_joined(&mut self) {
-        self.own_loss_score = 0.0;
+        (self.own_loss_score, self.has_shared_queue) = (0.0, false);
+    }
+
+    /// Notes that its group is on trial behind a long queue.
+    pub(super) fn on_group_queue(&mut self) {
+        self.has_shared_queue |= self.is_queued;
     }
 
     /// Takes a member's message, and the share that its group has lately lost.
@@ -54,8 +62,11 @@ impl Kinship {
         self.own_loss_score = (self.own_loss_score + ratio).max(0.0);
     }
 
-    /// Whether its loss is another than the group's. A heavy one may be that of a full link's victim.
-    pub(super) fn has_own_loss(&self) -> bool {
-        self.own_loss_score > OWN_LOSS_EVIDENCE && !self.loses_heavily(0)
+    /// Whether its loss shows that it is on another path than the other `members`. A heavy one may
+    /// be that of a full link's victim.
+    pub(super) fn is_elsewhere(&self, members: usize) -> bool {
+        // Each member is one more chance for a run of bad luck to pass the test.
+        let evidence = OWN_LOSS_EVIDENCE + libm::logf(members as f32 / 2.0);
+        self.own_loss_score > evidence && !self.loses_heavily(0) && !self.has_shared_queue
     }
 }

@@ -30,6 +30,8 @@ const HEAVY_ALARM: f32 = 0.22;
 /// A queue that grows by this much is not helped by the step.
 const GROWTH: f32 = 40.0;
 const LONG_QUEUE: f32 = 100.0;
+/// This much queue makes messages late by itself.
+const LATE_QUEUE: f32 = 60.0;
 /// Only an overload leaves streams losing together for this long after their copies, and then ends.
 const AFTERMATH: Span = Span::from_secs(3);
 
@@ -137,6 +139,11 @@ impl Trial {
     /// Whether the trouble came with a queue, if only a short one.
     pub(in crate::redundancy) fn has_queue(&self) -> bool {
         self.alarm.queued || self.peak > self.alarm.evidence.queue_limit / 2.0
+    }
+
+    /// Whether that queue was long enough to make messages late.
+    pub(in crate::redundancy) fn has_late_queue(&self) -> bool {
+        self.peak > LATE_QUEUE
     }
 
     pub(in crate::redundancy) fn is_wide(&self) -> bool {
@@ -325,7 +332,7 @@ impl Trial {
             && !self.can_merge
             && scope.streams > 1
             && self.is_queued()
-            && step.low > LONG_QUEUE;
+            && step.low > LATE_QUEUE;
         let narrowness = self.alarm.narrowness;
         let is_overrun = matches!(narrowness, Some(Narrowness::Overrun { .. }));
         if !(by_all || is_swamped || is_overrun || self.has_eased()) {

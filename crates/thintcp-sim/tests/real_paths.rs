@@ -198,6 +198,20 @@ fn at_heavy_loss_a_first_repeat_does_the_work_of_a_trailer() {
 
 /// Each of these streams loses only one or two messages, which no ACK shows to a follower.
 #[test]
+fn a_trailer_waits_for_an_ack_that_is_about_to_come_until_the_first_loss() {
+    let run = |path: &str| {
+        one_run(&format!(
+            "warm_up = '12s'\nduration = '40s'\nshadow = true\npath = {{ {path} }}
+            flow = [{{ profile = 'tick20', count = 60 }}]"
+        ))
+    };
+    let bytes = run("rtt = '52ms'").all.wire_bytes_per_message.unwrap();
+    assert!(bytes < 180.0, "{bytes}");
+    let late = late(&run("rtt = '45ms', jitter = '8ms', loss = '0.5%'"));
+    assert!(late <= 0.4, "{late}");
+}
+
+#[test]
 fn shadow_mode_learns_the_loss_of_sparse_streams() {
     let run = one_run(
         "warm_up = '5s'\nduration = '20s'\nrepeats = 6\nshadow = true

@@ -136,6 +136,10 @@ impl Policy {
         self.history.has_lost_within(LATELY)
     }
 
+    pub(super) fn has_never_lost(&self) -> bool {
+        self.history.is_unbroken_for(0)
+    }
+
     /// Whether the stream wants copies, and may send some.
     pub(super) fn is_copying(&self) -> bool {
         !self.plan.is_empty() && self.allowance().ratio > 0.0

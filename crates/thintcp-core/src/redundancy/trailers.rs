@@ -28,7 +28,8 @@ impl Copier {
         let schedule = self.schedule(cx.config);
         let is_overdue = schedule.is_overdue(cx.now, view);
         if !self.policy.plan.expects_outages {
-            return match self.repeats_write_at_once() && !is_overdue {
+            let may_wait = self.repeats_write_at_once() || self.may_be_spared(cx, view, &riders);
+            return match may_wait && !is_overdue {
                 true => end..end,
                 false => riders,
             };
@@ -45,6 +46,18 @@ impl Copier {
     /// Then one packet can carry the write and the older records.
     fn repeats_write_at_once(&self) -> bool {
         self.policy.plan.repeats_at_once() && self.policy.allowance() == Allowance::FULL
+    }
+
+    /// Whether their own repeat is about to leave, and their ACK may yet come first. Waiting
+    /// leaves less room for jitter, so it ends with a stream's first loss.
+    fn may_be_spared(&self, cx: &Context, view: &View, riders: &Range<usize>) -> bool {
+        let oldest = &view.flight.records()[riders.start];
+        let age = cx.now.since(oldest.first_sent);
+        let quick_rtt = (view.rtt.smoothed_or_default()).saturating_sub(view.rtt.variation());
+        self.policy.allowance() == Allowance::FULL
+            && self.policy.has_never_lost()
+            && (self.policy.plan.next_mark(oldest))
+                .is_some_and(|mark| quick_rtt < mark && mark < age + SPACING)
     }
 
     /// Extends `riders` over the write behind them, if the funds and the caps have room for all.

@@ -32,6 +32,7 @@ mod sent;
 mod sizes;
 mod stream;
 mod table;
+mod transmit;
 mod watch;
 
 use alloc::boxed::Box;
@@ -43,7 +44,6 @@ pub use lateness::Lateness;
 pub use outgoing::{Outgoing, Route};
 pub use watch::{Figures, Followed, Watch};
 
-use self::copies::Sender;
 use self::handshakes::Handshakes;
 use self::stream::{Life, Stream};
 use self::table::{Entry, Table};
@@ -217,63 +217,6 @@ impl Follower {
     /// the bytes seen so far get no more copies.
     pub fn handle_gap(&mut self) {
         self.gaps = self.gaps.wrapping_add(1);
-    }
-
-    /// Gives `send` each copy that is due, as an IP packet with the route of its original.
-    /// Call it after the packets at hand, and at [`next_deadline`](Self::next_deadline).
-    pub fn transmit(&mut self, now: Instant, mut send: impl FnMut(&Route, &[u8])) {
-        self.transmit_to(now, &mut send);
-    }
-
-    fn transmit_to(&mut self, now: Instant, send: Sender) {
-        self.now = self.now.max(now);
-        let mut slots = core::mem::take(&mut self.ready);
-        let mut buffer = core::mem::take(&mut self.buffer);
-        for batch in slots.chunks(Self::LOOKAHEAD) {
-            self.prefetch_streams(batch);
-            for &slot in batch {
-                if self.table.get(slot).is_some_and(|entry| entry.is_ready) {
-                    self.send_copies(slot, &mut buffer, send);
-                }
-            }
-        }
-        while self.timers.next().is_some_and(|at| at <= self.now) {
-            slots.clear();
-            let due = core::iter::from_fn(|| self.timers.pop_due(self.now));
-            slots.extend(due.take(Self::LOOKAHEAD));
-            self.prefetch_streams(&slots);
-            for &slot in &slots {
-                self.table[slot].deadline = None;
-                match self.lend(slot, Stream::on_timeout) {
-                    Life::GoesOn => self.send_copies(slot, &mut buffer, send),
-                    Life::Over => self.remove(slot),
-                }
-            }
-        }
-        slots.clear();
-        (self.ready, self.buffer) = (slots, buffer);
-    }
-
-    fn send_copies(&mut self, slot: usize, buffer: &mut [u8], send: Sender) {
-        self.lend(slot, |stream, cx| stream.send_copies(cx, buffer, send));
-        self.table[slot].is_ready = false;
-        self.set_timer(slot);
-    }
-
-    fn set_timer(&mut self, slot: usize) {
-        let entry = &mut self.table[slot];
-        let deadline = Some(entry.stream.deadline());
-        if core::mem::replace(&mut entry.deadline, deadline) != deadline {
-            self.timers.set(slot, deadline);
-        }
-    }
-
-    /// When [`transmit`](Self::transmit) is next due, if no packet comes first.
-    pub fn next_deadline(&self) -> Option<Instant> {
-        match self.ready.is_empty() {
-            true => self.timers.next(),
-            false => Some(self.now),
-        }
     }
 
     /// Shows `hook` each connection as it is let go.

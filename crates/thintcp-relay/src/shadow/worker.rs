@@ -25,7 +25,7 @@ const NAP: Duration = Duration::from_millis(1);
 const LONG_NAP: Duration = Duration::from_millis(8);
 /// So many packets in one turn count as many.
 const MANY: usize = 8;
-/// With this many, half the turns are worth a millisecond's delay of some copies.
+/// With this many it naps twice as long. Fewer turns are worth a millisecond's delay of some copies.
 const VERY_MANY: usize = 64;
 /// How often interfaces are looked up by name, and the handle's wishes are heeded.
 const REVIEW: Duration = Duration::from_millis(250);

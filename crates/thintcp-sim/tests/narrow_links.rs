@@ -51,6 +51,35 @@ fn a_lone_player_is_left_alone_once_the_link_is_throttled() {
     }
 }
 
+/// The copies need only a little more than the link has, so it drops next to nothing.
+#[test]
+fn a_queue_that_creeps_up_or_stands_level_is_noticed() {
+    for (load, queue, shadow) in [(60, 8, false), (62, 300, false), (52, 5, true)] {
+        let run = one_run(&format!(
+            "warm_up = '40s'\nduration = '30s'\nrepeats = 8\nshadow = {shadow}
+            path = {{ rtt = '120ms', queue = {queue}, rates = '1Gbit for 20s then {}bit' }}
+            flow = [{{ profile = 'tick20' }}]",
+            PLAYER * 100 / load
+        ));
+        assert!(late(&run) <= 5.0, "{load}%, {shadow}: {}", late(&run));
+    }
+}
+
+/// The link has so little room that each second of copies would take ten to drain.
+#[test]
+fn copies_pause_as_soon_as_a_throttled_link_falls_behind() {
+    for shadow in [false, true] {
+        let [off, on] = off_and_on(&format!(
+            "warm_up = '40s'\nduration = '30s'\nrepeats = 48\nshadow = {shadow}
+            path = {{ rtt = '50ms', loss = '3%', queue = 300, rates = '1Gbit for 20s then {}bit' }}
+            flow = [{{ profile = 'tick20' }}]",
+            PLAYER * 100 / 80
+        ))
+        .map(|run| late(&run));
+        assert!(on <= 1.2 * off + 5.0, "{shadow}: {on} for {off}");
+    }
+}
+
 /// An empty bucket passes the others' small packets, and none of a stream that has fallen behind.
 #[test]
 fn a_policer_locks_no_player_out() {

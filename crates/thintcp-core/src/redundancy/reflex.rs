@@ -13,6 +13,9 @@ const YOUTH_QUEUE: f32 = 50.0;
 const STEEP_MESSAGES: u8 = 3;
 const FIRST_MESSAGES: u8 = 8;
 const STEEP: f32 = 0.55;
+/// At any age, copies pause while so many in a row add this share. A link that has just been throttled
+/// would have seconds of queue before the guard has heard enough.
+const RISING: f32 = 0.3;
 /// Messages that are larger than this, or closer together, are most likely a lump or a game's first
 /// state. The ticks that follow may well fit.
 const LARGEST_TICK: u16 = 500;
@@ -22,8 +25,9 @@ const APART: f32 = 8.0;
 pub(super) struct Reflex {
     /// The messages heard of, up to [`YOUTH`].
     age: u8,
-    /// How many in a row have lengthened the queue steeply.
+    /// How many in a row have lengthened the queue by [`STEEP`], and by [`RISING`].
     steep: u8,
+    rising: u8,
     /// The milliseconds that the latest timed one spent in a queue.
     queue: f32,
     /// The same for the one before. One long wait alone may be a stall.
@@ -49,6 +53,12 @@ impl Reflex {
         let rise = queue - self.earlier_queue;
         let is_tick = len <= LARGEST_TICK && spacing - rise > APART;
         let is_steep = is_among_first && is_tick && rise > STEEP * spacing;
+        let is_rising = is_tick && rise > RISING * spacing;
+        self.rising = if is_rising {
+            self.rising.saturating_add(1)
+        } else {
+            0
+        };
         self.steep = if is_steep { self.steep + 1 } else { 0 };
         (self.steep == STEEP_MESSAGES).then_some(Narrowness::Overrun { queue })
     }
@@ -68,7 +78,8 @@ impl Reflex {
         self.merges = self.queue > limit;
         let is_queued = self.queue > YOUTH_QUEUE && self.earlier_queue > YOUTH_QUEUE / 2.0;
         // An ACK that is missing tells of a queue sooner than one that has crossed it.
-        match self.is_young() && (is_queued || view.overdue(now).as_millis_f32() > YOUTH_QUEUE) {
+        let is_overdue = || view.overdue(now).as_millis_f32() > YOUTH_QUEUE;
+        match self.rising >= STEEP_MESSAGES || (self.is_young() && (is_queued || is_overdue())) {
             true => allowance.min(Allowance::NOTHING),
             false => allowance,
         }

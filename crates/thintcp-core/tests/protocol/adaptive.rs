@@ -185,11 +185,19 @@ fn losses_that_take_the_first_copy_too_get_more() {
 }
 
 #[test]
-fn a_longer_route_and_a_stall_stop_no_copies() {
+fn a_stall_stops_no_copies() {
     let mut game = Game::new();
-    game.play(40).delay(400).play(3).delay(50).play(40);
-    game.delay(150).play(400);
+    game.play(40).delay(400).play(3).delay(50).play(400);
     assert_eq!((game.spend(20).0, game.withdrawals()), (20, 0));
+}
+
+/// Only a trial can tell it from a short queue that is full.
+#[test]
+fn a_longer_route_costs_one_brief_trial() {
+    let mut game = Game::new();
+    let (bundles, _) = game.play(400).delay(150).spend(600);
+    assert!(bundles >= 570, "{bundles}");
+    assert_eq!((game.spend(20).0, game.withdrawals()), (20, 1));
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod allowance;
 mod case;
 mod lingering;
 mod narrowness;
+mod plateau;
 mod ramp;
 mod sample;
 mod step;

@@ -91,8 +91,12 @@ impl Sample {
         self.streams > 1
     }
 
+    pub(super) fn queued_share(&self) -> f32 {
+        self.queued / self.timed.max(1.0)
+    }
+
     pub(super) fn is_queued(&self) -> bool {
-        self.queued > self.timed / 2.0
+        self.queued_share() > 0.5
     }
 
     pub(super) fn queue(&self) -> Option<f32> {

@@ -2,6 +2,7 @@
 //! that stands.
 
 use super::Narrowness;
+use super::plateau::Plateau;
 use super::sample::Sample;
 
 /// The usual loss is an average over this long, or over so many messages if that is longer.
@@ -45,11 +46,13 @@ const LONE_QUEUE: f32 = 160.0;
 const NEW_LONE_QUEUE: f32 = 100.0;
 const SHARED_QUEUE: f32 = 30.0;
 pub(super) const WARY_QUEUE: f32 = 20.0;
+/// A queue that never falls is suspect from here on, where it begins to make messages late.
+const PLATEAU_QUEUE: f32 = 45.0;
 /// A queue must show in this many periods in a row. A stall, whose ACKs all come at once,
 /// shows in one or two.
 const STANDING: u8 = 3;
-/// A queue of ours keeps growing, where a new route's delay stays level. But ours levels off
-/// too once it is full, so a level one is put on trial after this many periods.
+/// A queue of ours grows, where a download's rises and falls. Even that is put on trial after this
+/// many periods.
 const LASTING: u8 = 60;
 /// The share of an excused queue that is forgotten in each period without it.
 const FADING: f32 = 0.01;
@@ -82,6 +85,8 @@ pub(super) struct Alarm {
     pub(super) narrowness: Option<Narrowness>,
     /// The loss has lasted for longer than a bad spell would.
     pub(super) has_lingered: bool,
+    /// The only trouble is a queue that has not fallen for seconds.
+    pub(super) is_plateau: bool,
 }
 
 #[derive(Debug)]
@@ -95,6 +100,7 @@ pub(super) struct Symptoms {
     queued_periods: u8,
     /// The queue when it had just begun to stand.
     queue_at_first: f32,
+    plateau: Plateau,
     recent: Sample,
 }
 
@@ -111,6 +117,7 @@ impl Default for Symptoms {
             loss_score: 0.0,
             queued_periods: 0,
             queue_at_first: 0.0,
+            plateau: Plateau::default(),
             recent: Sample::default(),
         }
     }
@@ -135,6 +142,10 @@ impl Symptoms {
             Stance::NewLoad => NEW_LONE_QUEUE,
             Stance::Usual => LONE_QUEUE,
         };
+        self.above_own_queue(rise)
+    }
+
+    fn above_own_queue(&self, rise: f32) -> f32 {
         1.25 * self.own_queue + rise
     }
 
@@ -182,7 +193,9 @@ impl Symptoms {
         let kept = (1.0 - period.messages / 40.0).max(0.5);
         self.recent.extend(kept, period);
         let (lossy, wary) = (self.score_loss(period, stance), stance == Stance::Wary);
-        if !(self.score_queue(period, stance) | lossy) {
+        let is_acute = self.score_queue(period, stance) || lossy;
+        let is_plateau = !is_acute && self.score_plateau(period);
+        if !(is_acute || is_plateau) {
             self.learn_loss(period, wary);
             return None;
         }
@@ -200,9 +213,10 @@ impl Symptoms {
             evidence,
             usual_loss: (lossy || evidence.loss() > heavy_loss(self.own_loss, LOSS_STEP))
                 .then_some(self.own_loss),
-            queued: self.queued_periods > 1,
+            queued: self.queued_periods > 1 || is_plateau,
             narrowness: None,
             has_lingered: false,
+            is_plateau,
         })
     }
 
@@ -214,6 +228,7 @@ impl Symptoms {
             queued: false,
             narrowness: None,
             has_lingered: true,
+            is_plateau: false,
         }
     }
 
@@ -239,6 +254,7 @@ impl Symptoms {
             queued: true,
             narrowness,
             has_lingered: false,
+            is_plateau: false,
         })
     }
 
@@ -273,6 +289,15 @@ impl Symptoms {
         let most = (period.messages / 10.0).clamp(1.5, 3.0);
         self.loss_score = (self.loss_score + ratio.min(most)).max(0.0);
         self.loss_score >= alarm
+    }
+
+    fn score_plateau(&mut self, period: &Sample) -> bool {
+        let limit = period.queue_limit.min(self.above_own_queue(PLATEAU_QUEUE));
+        let stands = (period.queue()).is_some_and(|queue| self.plateau.judge(period, queue, limit));
+        if stands {
+            self.recent.queue_limit = limit;
+        }
+        stands
     }
 
     fn score_queue(&mut self, period: &Sample, stance: Stance) -> bool {

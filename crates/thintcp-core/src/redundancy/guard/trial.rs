@@ -29,6 +29,8 @@ const HEAVY_LOSS: f32 = 0.15;
 const HEAVY_ALARM: f32 = 0.22;
 /// A queue that grows by this much is not helped by the step.
 const GROWTH: f32 = 40.0;
+/// A link whose queue only creeps has nearly enough room, so a cut to this share of the bytes drains it.
+const GENTLE_CUT: f32 = 0.65;
 const LONG_QUEUE: f32 = 100.0;
 /// This much queue makes messages late by itself.
 const LATE_QUEUE: f32 = 60.0;
@@ -261,10 +263,11 @@ impl Trial {
     /// A bad spell of a radio link brings delay and loss, in which a lone stream without any
     /// copies would stall for many seconds.
     fn may_cut_to_nothing(&self) -> bool {
-        self.alarm.evidence.is_shared()
+        let is_called_for = self.alarm.evidence.is_shared()
             || self.is_suspect()
             || !self.alarm.queued
-            || self.step.queue > self.long_queue()
+            || self.step.queue > self.long_queue();
+        is_called_for && !self.alarm.is_plateau
     }
 
     /// Behind a longer queue every message is late, so merging writes costs little. A lone
@@ -359,6 +362,7 @@ impl Trial {
             safe: step.allowance.ratio,
             took,
             is_certain: is_swamped
+                || self.alarm.is_plateau
                 || narrowness.is_some()
                 || (self.alarm.queued && step.has_drained_steadily())
                 || (was_overload && before.is_shared()),
@@ -382,6 +386,9 @@ fn first_cut(alarm: &Alarm) -> Allowance {
     let is_urgent = (evidence.queue()).is_some_and(|queue| queue >= 3.0 * evidence.queue_limit);
     match alarm.narrowness {
         Some(link @ Narrowness::Policer { .. }) => return link.allowance(),
+        _ if alarm.is_plateau => {
+            return Allowance::up_to((GENTLE_CUT * (1.0 + evidence.spending()) - 1.0).max(0.0));
+        }
         _ if !is_deep || is_urgent => return Allowance::NOTHING,
         Some(link) => return link.allowance(),
         None => {}

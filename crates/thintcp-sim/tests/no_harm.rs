@@ -191,6 +191,22 @@ fn a_crowd_behind_a_policer_stands_down_together() {
     assert!(on <= 1.2 * off + 5.0, "{on} for {off}");
 }
 
+/// The bucket has room for each write, and not for the trailer behind it.
+#[test]
+fn shadow_mode_notices_a_policer_that_drops_its_trailers() {
+    for (count, load, rtt, loss) in [(10, 50, "80ms", "0.5%"), (2, 45, "230ms", "0.5%")] {
+        let [off, on] = off_and_on(&format!(
+            "warm_up = '20s'\nduration = '30s'\nrepeats = {}\nshadow = true
+            path = {{ rtt = '{rtt}', loss = '{loss}', police = '{}bit' }}
+            flow = [{{ size = 60, gap = 'uniform:26ms:40ms', count = {count} }}]",
+            80 / count,
+            count * PLAYER * 100 / load
+        ))
+        .map(|run| late(&run));
+        assert!(on <= 1.2 * off + 5.0, "{count}: {on} for {off}");
+    }
+}
+
 /// The link spares some players, whose bundles then keep the others' losses going.
 #[test]
 fn players_who_have_lost_nothing_give_up_their_copies_on_a_full_link() {

@@ -115,7 +115,7 @@ impl Stream {
             min_rtt: self.rtt.min().unwrap_or_default(),
         };
         let fresh = self.find_outcomes(cx, ack);
-        self.copier.on_ack(cx.now, &audited);
+        (self.copier).on_ack(cx.now, &audited, |fate| self.dropped_trailers.note(fate));
         self.copier.on_delivered(cx, &audited, fresh);
 
         let held = &mut self.held;
@@ -238,6 +238,7 @@ impl Stream {
         let delay = (rtt.zip(self.rtt.min())).map(|(rtt, least)| rtt.saturating_sub(least));
         let outcome = Outcome {
             loss,
+            lost_trailer: self.dropped_trailers.take(loss.is_some()),
             delay,
             can_merge: false,
         };

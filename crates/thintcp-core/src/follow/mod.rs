@@ -23,6 +23,7 @@
 
 mod acks;
 mod copies;
+mod dropped;
 mod handshakes;
 mod lateness;
 mod outgoing;

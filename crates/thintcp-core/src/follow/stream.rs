@@ -5,6 +5,7 @@ use alloc::boxed::Box;
 
 use super::Route;
 use super::acks::Marks;
+use super::dropped::DroppedTrailers;
 use super::handshakes::Handshake;
 use super::lateness::Meter;
 use super::rival::Rival;
@@ -94,6 +95,7 @@ pub(super) struct Stream {
     pub(super) has_copied: bool,
     /// When the next repeat is due, if the stream may send one.
     pub(super) repeat_at: Option<Instant>,
+    pub(super) dropped_trailers: DroppedTrailers,
     pub(super) rival: Rival,
     pub(super) meter: Meter,
     upkeep_at: Instant,
@@ -148,6 +150,7 @@ impl Stream {
             has_written: false,
             has_copied: false,
             repeat_at: None,
+            dropped_trailers: DroppedTrailers::default(),
             rival: Rival::default(),
             meter: Meter::default(),
             upkeep_at: upkeep_after(now, UPKEEP),

@@ -62,6 +62,15 @@ impl Ack {
     }
 }
 
+/// What came back for a trailer.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum TrailerFate {
+    Answered,
+    /// The ACK of the write before it did not come.
+    AnsweredAlone,
+    Unanswered,
+}
+
 #[derive(Debug, Clone, Copy)]
 struct Repeat {
     sent_at: Instant,
@@ -139,13 +148,21 @@ impl RepeatAudit {
         !self.pending.is_empty()
     }
 
-    /// Returns whether a repeat explains this ACK.
-    pub(super) fn on_ack(&mut self, now: Instant, ack: &Ack) -> bool {
+    /// Returns whether a repeat explains this ACK. What it shows of trailers goes to `report`.
+    pub(super) fn on_ack(
+        &mut self,
+        now: Instant,
+        ack: &Ack,
+        mut report: impl FnMut(TrailerFate),
+    ) -> bool {
         let mut previous: Option<Repeat> = None;
         while let Some(&repeat) = self.pending.front()
             && repeat.end < ack.position
         {
             self.pending.pop_front();
+            if repeat.is_trailer {
+                report(TrailerFate::Unanswered);
+            }
             if !ack.shows_losses && repeat.nth > 0 && self.credit > 0 {
                 self.credit -= 1;
                 self.on_unanswered(repeat, ack);
@@ -166,6 +183,9 @@ impl RepeatAudit {
             if duplicate_end < end {
                 if ack.advances() {
                     self.on_lost_ack(end);
+                    report(TrailerFate::AnsweredAlone);
+                } else {
+                    report(TrailerFate::Answered);
                 }
                 self.on_answer(ack);
                 return true;

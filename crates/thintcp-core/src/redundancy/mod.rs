@@ -25,7 +25,7 @@ mod view;
 
 use core::net::IpAddr;
 
-pub(crate) use audit::Ack as AuditedAck;
+pub(crate) use audit::{Ack as AuditedAck, TrailerFate};
 pub(crate) use budget::Budget;
 pub(crate) use crowd::Crowd;
 pub(crate) use history::Tally;
@@ -233,10 +233,15 @@ impl Copier {
 
 /// What comes back.
 impl Copier {
-    /// Returns whether a repeat explains the ACK.
+    /// Returns whether a repeat explains the ACK. What it shows of trailers goes to `report`.
     #[inline(always)]
-    pub(crate) fn on_ack(&mut self, now: Instant, ack: &AuditedAck) -> bool {
-        self.audit.awaits_answers() && self.audit.on_ack(now, ack)
+    pub(crate) fn on_ack(
+        &mut self,
+        now: Instant,
+        ack: &AuditedAck,
+        report: impl FnMut(TrailerFate),
+    ) -> bool {
+        self.audit.awaits_answers() && self.audit.on_ack(now, ack, report)
     }
 
     /// Notes that `ack` is the first to acknowledge or SACK so many `fresh` bytes.

@@ -34,6 +34,8 @@ const CLOSE_LOSSES: u16 = 4;
 pub(crate) struct Outcome {
     /// What became of its copies, if it was lost.
     pub(crate) loss: Option<Repair>,
+    /// It arrived, but a trailer was dropped. Only the guards of several streams count that.
+    pub(crate) lost_trailer: bool,
     /// How much longer than the least RTT it took, if the ACK timed it.
     pub(crate) delay: Option<Span>,
     /// The sender can hold writes back and merge them. A follower cannot.
@@ -255,7 +257,7 @@ impl Policy {
             active.planned_in = None;
             (active.throughput).on_loss(cx.now, record.len, follows_loss);
         }
-        (cx.shared.crowd).observe(cx.now, active.seat, &message, outcome.loss);
+        (cx.shared.crowd).observe(cx.now, active.seat, &message, &outcome);
         if let Some(finding) = finding {
             (cx.shared.crowd).on_narrow_link(cx.now, active.seat, finding);
         }

@@ -47,7 +47,7 @@ impl Sender {
 
         let mut delivery = self.begin_delivery(cx, feedback);
         let audited = self.audited(feedback, &delivery);
-        let answers_repeat = self.copier.on_ack(cx.now, &audited);
+        let answers_repeat = self.copier.on_ack(cx.now, &audited, |_| ());
         self.find_outcomes(cx, feedback, &mut delivery);
         self.update_scoreboard(cx, feedback, &mut delivery);
         self.copier.on_delivered(cx, &audited, delivery.bytes);

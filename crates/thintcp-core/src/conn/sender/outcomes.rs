@@ -73,6 +73,7 @@ impl Sender {
             let arrived = delivery.witness.map(|witness| witness.sent_at);
             let outcome = Outcome {
                 can_merge: true,
+                lost_trailer: false,
                 loss: match lost {
                     true => Some(Repair::of(&record, &self.outbox.log, arrived)),
                     false => inferred.take(),

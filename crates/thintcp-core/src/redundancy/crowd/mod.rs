@@ -19,7 +19,7 @@ use self::address::{Address, Pool};
 use self::bottleneck::Bottleneck;
 use self::groups::Groups;
 use super::guard::{Allowance, Guard, Narrowness, Observation, Scope};
-use super::{Repair, Tally};
+use super::{Outcome, Tally};
 use crate::Instant;
 use crate::support::{Prefetch, TokenBucket};
 
@@ -121,15 +121,19 @@ impl Crowd {
         now: Instant,
         seat: Seat,
         message: &Observation,
-        loss: Option<Repair>,
+        outcome: &Outcome,
     ) {
-        let count = self.addresses.len();
+        let (count, loss) = (self.addresses.len(), outcome.loss);
         let address = &mut *self.addresses[seat.0 as usize];
+        // A lone stream knows a policer by its rate, and an earlier alarm would only get in the way.
+        let shared = &Observation {
+            lost: message.lost || outcome.lost_trailer,
+            ..*message
+        };
         // For a single stream, its group's guard knows all that its own would, and more.
         if address.streams > 1 || address.group.is_none() || !address.guard.is_open() {
-            address
-                .guard
-                .observe(now, message, Scope::of(address.streams));
+            let message = if address.streams > 1 { shared } else { message };
+            (address.guard).observe(now, message, Scope::of(address.streams));
         }
         let advice = advice_of(address, self.groups.guard_of(address));
         (address.pool).count(message.sent_at, loss, advice.tainted_until);
@@ -139,9 +143,9 @@ impl Crowd {
             if !advice.allowance.is_limited() {
                 (self.pool).count(message.sent_at, loss, self.groups.tainted_until);
             }
-            self.groups.observe(now, (seat, address), message, count);
+            self.groups.observe(now, (seat, address), shared, count);
         }
-        address.kinship.note(message);
+        address.kinship.note(shared);
     }
 
     /// Notes a write to a stream that gets nothing through, and so has no ACKs to report.

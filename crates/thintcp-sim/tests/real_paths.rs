@@ -212,6 +212,23 @@ fn a_trailer_waits_for_an_ack_that_is_about_to_come_until_the_first_loss() {
 }
 
 #[test]
+fn a_trailer_waits_even_where_other_players_have_outages() {
+    let run = one_run(
+        "warm_up = '12s'\nduration = '20s'\nshadow = true
+        link = [
+            { between = ['game', 'near'], rtt = '52ms' },
+            { between = ['game', 'far'], rtt = '130ms', loss = '1%', burst = '100ms' },
+        ]
+        flow = [
+            { from = 'game', to = 'near', profile = 'tick20', count = 10 },
+            { from = 'game', to = 'far', profile = 'tick20', count = 40 },
+        ]",
+    );
+    let bytes = run.flows[0].wire_bytes_per_message.unwrap();
+    assert!(bytes < 180.0, "{bytes}");
+}
+
+#[test]
 fn shadow_mode_learns_the_loss_of_sparse_streams() {
     let run = one_run(
         "warm_up = '5s'\nduration = '20s'\nrepeats = 6\nshadow = true

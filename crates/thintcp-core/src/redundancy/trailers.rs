@@ -27,12 +27,11 @@ impl Copier {
         }
         let schedule = self.schedule(cx.config);
         let is_overdue = schedule.is_overdue(cx.now, view);
+        if !is_overdue && (self.repeats_write_at_once() || self.may_be_spared(cx, view, &riders)) {
+            return end..end;
+        }
         if !self.policy.plan.expects_outages {
-            let may_wait = self.repeats_write_at_once() || self.may_be_spared(cx, view, &riders);
-            return match may_wait && !is_overdue {
-                true => end..end,
-                false => riders,
-            };
+            return riders;
         }
         if is_overdue || self.policy.has_lost_lately() {
             return self.with_write(cx, view, riders);

@@ -194,10 +194,10 @@ fn a_crowd_behind_a_policer_stands_down_together() {
 /// The bucket has room for each write, and not for the trailer behind it.
 #[test]
 fn shadow_mode_notices_a_policer_that_drops_its_trailers() {
-    for (count, load, rtt, loss) in [(10, 50, "80ms", "0.5%"), (2, 45, "230ms", "0.5%")] {
+    for (count, load, rtt) in [(10, 50, "80ms"), (2, 45, "230ms")] {
         let [off, on] = off_and_on(&format!(
             "warm_up = '20s'\nduration = '30s'\nrepeats = {}\nshadow = true
-            path = {{ rtt = '{rtt}', loss = '{loss}', police = '{}bit' }}
+            path = {{ rtt = '{rtt}', loss = '0.5%', police = '{}bit' }}
             flow = [{{ size = 60, gap = 'uniform:26ms:40ms', count = {count} }}]",
             80 / count,
             count * PLAYER * 100 / load

@@ -51,8 +51,8 @@ const PLATEAU_QUEUE: f32 = 45.0;
 /// A queue must show in this many periods in a row. A stall, whose ACKs all come at once,
 /// shows in one or two.
 const STANDING: u8 = 3;
-/// A queue of ours grows, where a download's rises and falls. Even that is put on trial after this
-/// many periods.
+/// A queue that neither grows nor is a [`Plateau`] is most likely a download's. It is put on trial
+/// only after this many periods.
 const LASTING: u8 = 60;
 /// The share of an excused queue that is forgotten in each period without it.
 const FADING: f32 = 0.01;

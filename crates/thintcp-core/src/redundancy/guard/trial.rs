@@ -261,7 +261,8 @@ impl Trial {
     }
 
     /// A bad spell of a radio link brings delay and loss, in which a lone stream without any
-    /// copies would stall for many seconds.
+    /// copies would stall for many seconds. A plateau may be such a spell too, and needs no more than
+    /// its first cut.
     fn may_cut_to_nothing(&self) -> bool {
         let is_called_for = self.alarm.evidence.is_shared()
             || self.is_suspect()
@@ -378,17 +379,17 @@ impl Trial {
     }
 }
 
-/// A cut must be deep for its effect, or the lack of one, to mean something.
+/// Except for a plateau, a cut must be deep for its effect, or the lack of one, to mean something.
 fn first_cut(alarm: &Alarm) -> Allowance {
     let evidence = &alarm.evidence;
+    if alarm.is_plateau {
+        return Allowance::up_to((GENTLE_CUT * (1.0 + evidence.spending()) - 1.0).max(0.0));
+    }
     let is_deep = evidence.spending() > 2.0 * Allowance::BUNDLES.ratio;
     // A queue that is this far beyond its limit leaves no time for two steps.
     let is_urgent = (evidence.queue()).is_some_and(|queue| queue >= 3.0 * evidence.queue_limit);
     match alarm.narrowness {
         Some(link @ Narrowness::Policer { .. }) => return link.allowance(),
-        _ if alarm.is_plateau => {
-            return Allowance::up_to((GENTLE_CUT * (1.0 + evidence.spending()) - 1.0).max(0.0));
-        }
         _ if !is_deep || is_urgent => return Allowance::NOTHING,
         Some(link) => return link.allowance(),
         None => {}

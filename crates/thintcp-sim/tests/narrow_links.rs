@@ -245,6 +245,41 @@ fn copies_do_not_creep_back_onto_a_busy_link() {
     assert!(on <= 1.2 * off + 5.0, "{on} for {off}");
 }
 
+/// Each bundle takes over 60 ms on this wire, but is gone before the next write could queue behind it.
+#[test]
+fn bundles_that_delay_their_own_write_do_not_creep_back() {
+    let [off, on] = off_and_on(
+        "warm_up = '60s'\nduration = '60s'\nrepeats = 48
+        path = { rtt = '50ms', loss = '1%', rate = '78kbit', queue = 10 }
+        flow = [{ size = 300, gap = 'uniform:80ms:120ms' }]",
+    )
+    .map(|run| late(&run));
+    assert!(on <= 1.1 * off + 2.0, "{on} for {off}");
+}
+
+/// A message takes 45 ms longer on this wire than the handshake did, with copies or without.
+#[test]
+fn a_slow_wire_does_not_pass_for_a_downloads_queue() {
+    let [off, on] = off_and_on(
+        "warm_up = '15s'\nduration = '15s'\nrepeats = 200
+        path = { rtt = '100ms', loss = '1%', rate = '55kbit', queue = 100 }
+        flow = [{ size = 300, gap = 'uniform:80ms:120ms' }]",
+    )
+    .map(|run| late(&run));
+    assert!(on <= 1.1 * off, "{on} for {off}");
+}
+
+/// One of the two finds that the link is overrun. The other must not need two more trials.
+#[test]
+fn one_players_proof_counts_for_those_in_the_same_queue() {
+    let [off, on] = off_and_on(
+        "warm_up = '28s'\nduration = '12s'\nrepeats = 48\nflow = [{ profile = 'tick20', count = 2 }]
+        path = { rtt = '50ms', loss = '3%', queue = 40, rates = '1Gbit for 20s then 69kbit' }",
+    )
+    .map(|run| late(&run));
+    assert!(on <= 1.2 * off + 5.0, "{on} for {off}");
+}
+
 /// Its copies overrun the link for a moment, but those of the ticks fit.
 #[test]
 fn a_games_first_state_does_not_cost_the_ticks_their_copies() {

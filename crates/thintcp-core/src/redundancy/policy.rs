@@ -248,6 +248,7 @@ impl Policy {
             spending: budget.spending(),
             delay: delay.map(|delay| wander.measure(delay, held_back)),
             can_merge: outcome.can_merge,
+            is_witness: false,
         };
         let finding = reflex.observe(record.len, message.queue(), spacing.as_millis_f32());
         if let Some(delay) = delay {

@@ -143,7 +143,11 @@ impl Crowd {
             if !advice.allowance.is_limited() {
                 (self.pool).count(message.sent_at, loss, self.groups.tainted_until);
             }
-            self.groups.observe(now, (seat, address), shared, count);
+            let testimony = &Observation {
+                is_witness: address.guard.knows_link_is_narrow(),
+                ..*shared
+            };
+            self.groups.observe(now, (seat, address), testimony, count);
         }
         address.kinship.note(shared);
     }

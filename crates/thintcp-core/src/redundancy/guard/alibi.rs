@@ -12,7 +12,8 @@ const WATCH: f32 = 10.0;
 const SETBACK: f32 = 4.0;
 /// A queue of this many milliseconds may be a download's.
 const FOREIGN_QUEUE: f32 = 40.0;
-/// On a link that has become narrow, a message takes up to this much longer even without a queue.
+/// On a link that one stream can fill, a message takes up to this much longer than the least RTT,
+/// even without a queue.
 const NARROW_WIRE: f32 = 60.0;
 /// Copies are not the cause if this share of the loss outlasts them.
 const OUTLASTING: f32 = 0.65;
@@ -29,14 +30,11 @@ pub(super) struct Alibi {
     first_queue: f32,
     seconds: f32,
     pardons: u8,
-    /// The link has shown that it is narrow.
-    is_narrow: bool,
 }
 
 impl Alibi {
     pub(super) fn on_conviction(&mut self, conviction: &Conviction) {
         (self.blamed_loss, self.seconds) = (self.blamed_loss.max(conviction.loss), 0.0);
-        self.is_narrow |= conviction.narrowness.is_some();
     }
 
     /// Whether so much `loss` without copies is about what they were blamed for.
@@ -49,7 +47,7 @@ impl Alibi {
         self.loss += (period.messages / MESSAGES).min(0.5) * (period.loss() - self.loss);
         self.queue = period.queue().unwrap_or(self.queue);
         let is_lossy = self.blamed_loss > PLAUSIBLE_LOSS && self.explains(self.loss);
-        let on_wire = if self.is_narrow { NARROW_WIRE } else { 0.0 };
+        let on_wire = if period.is_shared() { 0.0 } else { NARROW_WIRE };
         let lasts = is_lossy || self.queue > FOREIGN_QUEUE + on_wire;
         if self.seconds == 0.0 {
             self.first_queue = self.queue;

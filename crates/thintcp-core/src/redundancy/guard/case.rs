@@ -3,7 +3,8 @@
 //! Trouble also ends by itself, so one conviction proves little. On a path that has carried the
 //! streams for a while it takes three in a row. Trouble that comes with a new load is more
 //! likely the load's doing, and there two will do. A last one that is beyond doubt counts twice.
-//! A link that a stream has overrun needs only one, and so do a policer and lingering loss.
+//! A link that a stream has overrun needs only one, and so do a policer and lingering loss. So does
+//! a group with a *witness*: a member that has proven the case on its own.
 
 use super::Allowance;
 use super::ramp::Ramp;

@@ -57,6 +57,8 @@ pub(super) struct Observation {
     pub(super) delay: Option<Delay>,
     /// Its sender can drain a queue, by merging writes.
     pub(super) can_merge: bool,
+    /// Its address has found by itself that copies fill its link. Only a group's guard is told.
+    pub(super) is_witness: bool,
 }
 
 impl Observation {
@@ -72,6 +74,7 @@ impl Observation {
             spending,
             delay: None,
             can_merge: true,
+            is_witness: false,
         }
     }
 }
@@ -143,6 +146,16 @@ impl Guard {
         matches!(self.stage, Stage::Limited(_)) && self.case.is_proven()
     }
 
+    /// Whether copies are known to fill this link, from a trial or from its rate.
+    pub(super) fn knows_link_is_narrow(&self) -> bool {
+        self.holds_proof() || self.trial().is_some_and(Trial::is_for_narrow_link)
+    }
+
+    /// Whether it has proven its case, and the copies are not all back yet.
+    fn holds_proof(&self) -> bool {
+        !self.is_open() && self.case.is_proven()
+    }
+
     fn stance(&self, streams: usize) -> Stance {
         match (self.is_wary(), self.case.is_unfamiliar(streams)) {
             (true, _) => Stance::Wary,
@@ -166,7 +179,7 @@ impl Guard {
     /// Takes over the streams of a guard that has set them free, with what it has learnt.
     /// A verdict of its own stands.
     pub(super) fn inherit(&mut self, other: &Self) {
-        if other.is_open() && !self.is_wary() {
+        if other.is_open() && !self.holds_proof() {
             self.symptoms.tolerate(&other.symptoms);
             self.case.inherit(&other.case);
             self.lingering.inherit(&other.lingering);
@@ -264,7 +277,7 @@ impl Guard {
     }
 
     fn close_period(&mut self, now: Instant, period: &Sample, seconds: f32, scope: Scope) {
-        if self.case.is_proven() && !self.is_open() && self.alibi.clears(period, seconds) {
+        if self.holds_proof() && self.alibi.clears(period, seconds) {
             return self.release();
         }
         let stance = self.stance(scope.streams);
@@ -283,6 +296,7 @@ impl Guard {
             }
             Stage::Limited(ramp) => {
                 self.case.limited_at = now;
+                ramp.sink(period, seconds);
                 if let Some(alarm) = alarm {
                     let interrupted = Some(*ramp);
                     self.begin_trial(now, alarm, interrupted);
@@ -377,5 +391,20 @@ impl Guard {
         if self.case.is_proven() {
             self.tainted_until = now;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_proof_outlasts_the_release_of_a_group_even_during_a_trial() {
+        let mut guard = Guard::default();
+        guard.on_mark(Instant::ZERO);
+        guard.on_narrow_link(Instant::ZERO, Narrowness::Policer { carried: 1.0 });
+        assert!(guard.trial().is_some());
+        guard.inherit(&Guard::default());
+        assert!(guard.holds_proof());
     }
 }

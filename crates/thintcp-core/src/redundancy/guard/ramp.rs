@@ -18,6 +18,9 @@ const MAX_RELAPSES: u8 = 2;
 const FULL_SLOPE_RATE: f32 = 200.0;
 /// A link may have room again, so each second without trouble steepens the ramp by this share.
 const STEEPENING: f32 = 0.04;
+/// On a slow wire each bundle delays its own write, though no queue stands. So a slow ramp falls
+/// by this much a second, times the share of messages that are delayed.
+const FALL_PER_DELAY: f32 = 0.3;
 /// After a relapse, the bytes on the wire start again from this share of what was too much.
 const BACK_OFF: f32 = 0.8;
 /// No plan for a typical stream spends more.
@@ -56,6 +59,13 @@ impl Ramp {
 
     pub(super) fn allowance(&self) -> Allowance {
         Allowance::up_to(self.ratio.max(0.0))
+    }
+
+    /// Falls for the messages of a `period` that copies may have delayed.
+    pub(super) fn sink(&mut self, period: &Sample, seconds: f32) {
+        if self.steepness.is_some() && self.ratio > 0.0 && period.has_copies() {
+            self.ratio -= seconds * FALL_PER_DELAY * period.queued_share();
+        }
     }
 
     /// Grows for a `period` without trouble, on a path with this `loss` of its own.

@@ -36,6 +36,9 @@ const LONG_QUEUE: f32 = 100.0;
 const LATE_QUEUE: f32 = 60.0;
 /// Only an overload leaves streams losing together for this long after their copies, and then ends.
 const AFTERMATH: Span = Span::from_secs(3);
+/// A group's conviction needs no other after it if one in so many of its messages is a witness's.
+/// In a larger group, one peer must not decide for the others.
+const MESSAGES_PER_WITNESS: i32 = FEW as i32;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Verdict {
@@ -73,6 +76,8 @@ pub(in crate::redundancy) struct Trial {
     alarm: Alarm,
     suspicion: Suspicion,
     can_merge: bool,
+    /// Positive while witnesses have sent enough of the messages.
+    testimony: i32,
     began: Instant,
     step: Step,
     /// The longest queue since the alarm.
@@ -96,6 +101,7 @@ impl Trial {
             alarm,
             suspicion,
             can_merge: true,
+            testimony: 0,
             began: now,
             step: Step::new(now, first_cut(&alarm)),
             peak: alarm.evidence.queue().unwrap_or(0.0),
@@ -185,6 +191,7 @@ impl Trial {
     /// Whether a message was sent under the current step, and so says something about it.
     pub(super) fn admits(&mut self, now: Instant, message: &Observation) -> bool {
         self.can_merge &= message.can_merge;
+        self.testimony += i32::from(message.is_witness) * MESSAGES_PER_WITNESS - 1;
         let is_admitted = self.step.admits(now, message.sent_at);
         // News of the step is a whole queue away, which is too long to wait if that is long.
         if !is_admitted && self.alarm.queued && message.queue() > Some(3.0 * self.long_queue()) {
@@ -367,7 +374,9 @@ impl Trial {
                 || narrowness.is_some()
                 || (self.alarm.queued && step.has_drained_steadily())
                 || (was_overload && before.is_shared()),
-            is_proof: is_overrun || (self.is_for_lingering_loss() && self.had_copies()),
+            is_proof: is_overrun
+                || self.testimony > 0
+                || (self.is_for_lingering_loss() && self.had_copies()),
             narrowness,
             by_all: match scope.streams {
                 // They take seconds to recover from their own copies, and that may end in the wide

@@ -280,6 +280,21 @@ fn one_players_proof_counts_for_those_in_the_same_queue() {
     assert!(on <= 1.2 * off + 5.0, "{on} for {off}");
 }
 
+/// The link falls too little behind for any of them to be sure alone.
+#[test]
+fn a_shared_queue_that_returns_with_the_copies_needs_no_third_trial() {
+    for (count, rate) in [(2, 80), (10, 400)] {
+        let [off, on] = off_and_on(&format!(
+            "warm_up = '28s'\nduration = '12s'\nrepeats = {}
+            path = {{ rtt = '50ms', loss = '3%', queue = 100, rates = '1Gbit for 20s then {rate}kbit' }}
+            flow = [{{ profile = 'tick20', count = {count} }}]",
+            96 / count
+        ))
+        .map(|run| late(&run));
+        assert!(on <= 1.1 * off + 5.0, "{count}: {on} for {off}");
+    }
+}
+
 /// Its copies overrun the link for a moment, but those of the ticks fit.
 #[test]
 fn a_games_first_state_does_not_cost_the_ticks_their_copies() {

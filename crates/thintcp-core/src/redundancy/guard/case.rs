@@ -121,7 +121,8 @@ impl Case {
 
     /// Whether `conviction` needs no other after it. It is a `relapse` if it ended a ramp.
     pub(super) fn is_proof(&self, conviction: &Conviction, relapse: bool) -> bool {
-        let is_certain = conviction.is_certain || (relapse && conviction.took > BACKLOG);
+        let was_backlog = conviction.took > BACKLOG || conviction.drained_shared_queue;
+        let is_certain = conviction.is_certain || (relapse && was_backlog);
         match self.is_new_load {
             _ if conviction.is_proof => true,
             true => is_certain || relapse || !self.is_clean(),

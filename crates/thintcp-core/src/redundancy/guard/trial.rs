@@ -63,6 +63,8 @@ pub(super) struct Conviction {
     pub(super) safe: f32,
     pub(super) took: Span,
     pub(super) is_certain: bool,
+    /// Several streams waited in a long queue, and it has gone.
+    pub(super) drained_shared_queue: bool,
     /// No bad spell would have looked like it.
     pub(super) is_proof: bool,
     /// What the link had shown before the trial.
@@ -374,6 +376,10 @@ impl Trial {
                 || narrowness.is_some()
                 || (self.alarm.queued && step.has_drained_steadily())
                 || (was_overload && before.is_shared()),
+            drained_shared_queue: before.is_shared()
+                && self.alarm.queued
+                && self.peak > LONG_QUEUE
+                && !self.is_queued(),
             is_proof: is_overrun
                 || self.testimony > 0
                 || (self.is_for_lingering_loss() && self.had_copies()),

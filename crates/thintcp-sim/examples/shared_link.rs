@@ -3,6 +3,8 @@
 //! Each cell covers ten links: a policer and four queues, each with and without random loss.
 //! With the argument `shadow`, the copies are shadow mode's. With `throttled`, the link is wide
 //! for the first 20 s, and PIE takes the place of the policer, whose rate cannot change.
+//!
+//! The players keep their own clocks, so that the same ticks collide with copies and without.
 
 use thintcp_settings::{FileError, Source};
 use thintcp_sim::Study;
@@ -64,7 +66,7 @@ fn sweep(players: u32, load: u32, mode: Mode) -> Result<Vec<Outcome>, FileError>
             let scenario = format!(
                 "warm_up = '{warm_up}s'\nduration = '30s'\nrepeats = {}\nshadow = {}
                 path = {{ rtt = '50ms', loss = '{loss}', {keys} }}
-                flow = [{{ profile = 'tick20', count = {players} }}]
+                flow = [{{ profile = 'tick20', count = {players}, own_clock = true }}]
                 sweep.tcp.redundancy = ['off', 'adaptive']",
                 (120 / players).max(2),
                 mode.shadow

@@ -41,6 +41,21 @@ fn a_clean_path_costs_its_delay_and_the_headers() {
     }
 }
 
+/// So short a stretch holds the ticks of only some players.
+#[test]
+fn ticks_on_their_own_clock_do_not_move_with_the_handshake() {
+    for own_clock in [false, true] {
+        let counts = [20, 30, 40, 50].map(|rtt| {
+            let run = run(&format!(
+                "warm_up = '2s'\nduration = '15ms'\npath.rtt = '{rtt}ms'
+                flow = [{{ profile = 'tick20', count = 100, own_clock = {own_clock} }}]"
+            ));
+            run.all.latency_ms.unwrap().count
+        });
+        assert_eq!(counts == [counts[0]; 4], own_clock, "{counts:?}");
+    }
+}
+
 #[test]
 fn replies_take_the_reverse_path() {
     let run = run("

@@ -78,6 +78,8 @@ fn check(scenario: &Scenario) -> Result<(), ValueError> {
             ("sends UDP or requests", "use a transfer or messages")
         } else if group.shadow.is_some() {
             ("is in shadow mode", "remove the key shadow")
+        } else if group.own_clock {
+            ("keeps its own clock", "remove the key own_clock")
         } else if group.from != scenario.groups[0].from {
             ("runs against the first", "give all the same from and to")
         } else {

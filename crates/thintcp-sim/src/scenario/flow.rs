@@ -36,6 +36,7 @@ pub(super) struct FlowFile {
     pub(super) size: Option<Distribution<Size>>,
     pub(super) gap: Option<Distribution<Time>>,
     pub(super) burst: Option<Count>,
+    pub(super) own_clock: Switch,
     pub(super) writes: Option<Vec<(Time, Size)>>,
     pub(super) reply_writes: Option<Vec<(Time, Size)>>,
     pub(super) capture: Option<PathBuf>,
@@ -110,6 +111,8 @@ pub(crate) struct Group {
     pub(crate) spread: Duration,
     pub(crate) stop: Option<Duration>,
     pub(crate) traffic: Traffic,
+    /// The sender's messages are timed from the flow's start, and not from its handshake.
+    pub(crate) own_clock: bool,
     pub(crate) sender: Config,
     /// The settings of the follower that makes the sender's copies, in shadow mode.
     pub(crate) shadow: Option<Config>,
@@ -172,6 +175,7 @@ impl FlowFile {
             traffic: self
                 .traffic(inputs)
                 .map_err(|error| Fault::within(&table, error))?,
+            own_clock: self.own_clock.0,
             sender,
             shadow,
             receiver: receiver
@@ -214,6 +218,7 @@ impl FlowFile {
             ("size", self.size.is_some(), Kind::Drawn),
             ("gap", self.gap.is_some(), Kind::Drawn),
             ("burst", self.burst.is_some(), Kind::Drawn),
+            ("own_clock", self.own_clock.0, Kind::Drawn),
             ("writes", self.writes.is_some(), Kind::Listed),
             ("reply_writes", self.reply_writes.is_some(), Kind::Listed),
             ("capture", self.capture.is_some(), Kind::Captured),

@@ -46,7 +46,7 @@ fn unit_of(key: &str) -> Option<Unit> {
         (_, "mtu" | "size" | "transfer" | "response" | "request" | "packet") => "SIZE",
         (_, "rate") => "RATE",
         (_, "repeats" | "count" | "burst") => "N",
-        (_, "ipv6" | "path_cache" | "one_address" | "shadow") => "on|off",
+        (_, "ipv6" | "path_cache" | "one_address" | "own_clock" | "shadow") => "on|off",
         (_, last) => TcpSettings::value_name(last)?,
     };
     Some(match kind {

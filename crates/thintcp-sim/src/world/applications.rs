@@ -190,8 +190,9 @@ impl<'a> World<'a> {
     }
 
     fn begin_writing(&mut self, index: usize, side: Side) {
-        let traffic = &self.group(index).traffic;
-        let flow = &mut self.flows[index];
+        let group = self.group(index);
+        let (traffic, flow) = (&group.traffic, &mut self.flows[index]);
+        let opened = flow.connection.opened;
         let (stream, seed) = (flow.connection.stream(side), flow.seeds[side as usize]);
         if side == Side::Sender && traffic.is_bulk() {
             stream.keep_ahead(self.scenario.endpoint.mtu.into());
@@ -199,7 +200,10 @@ impl<'a> World<'a> {
         match (traffic, side) {
             _ if flow.finished.is_some() => {}
             (Traffic::Messages { messages, .. }, Side::Sender) => {
-                stream.follow(self.now, messages.writes(seed))
+                let origin = if group.own_clock { opened } else { self.now };
+                let missed = self.now - origin;
+                let writes = (messages.writes(seed)).skip_while(move |it| it.write.at < missed);
+                stream.follow(origin, Box::new(writes))
             }
             (
                 Traffic::Messages {

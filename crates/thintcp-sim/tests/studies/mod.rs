@@ -249,6 +249,7 @@ fn what_cannot_run_live_is_named() {
     for (added, words) in [
         ("[[link]]\nbetween = ['client', 'phone']", "one link"),
         ("shadow = true", "shadow mode"),
+        ("[[flow]]\nprofile = 'wow'\nown_clock = true", "own clock"),
         ("[[flow]]\nrate = '1Mbit'", "\"flow2\" sends UDP"),
         (
             "[[flow]]\ntransfer = '1kB'\nfrom = 'client'\nto = 'server'",

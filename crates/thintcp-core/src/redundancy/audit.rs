@@ -57,6 +57,11 @@ impl Ack {
         self.advance > 0
     }
 
+    /// A firewall that drops old bytes passes only a copy that is needed, or above a hole.
+    fn answers_needless_copy(&self) -> bool {
+        !self.advances() && self.duplicate_end().is_none_or(|end| end <= self.position)
+    }
+
     fn duplicate_end(&self) -> Option<u64> {
         self.duplicate.as_ref().map(|block| block.end)
     }
@@ -65,6 +70,7 @@ impl Ack {
 /// What came back for a trailer.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum TrailerFate {
+    /// It was needless, and no firewall has dropped it for that.
     Answered,
     /// The ACK of the write before it did not come.
     AnsweredAlone,
@@ -184,7 +190,7 @@ impl RepeatAudit {
                 if ack.advances() {
                     self.on_lost_ack(end);
                     report(TrailerFate::AnsweredAlone);
-                } else {
+                } else if ack.answers_needless_copy() {
                     report(TrailerFate::Answered);
                 }
                 self.on_answer(ack);
@@ -213,9 +219,7 @@ impl RepeatAudit {
     }
 
     fn on_answer(&mut self, ack: &Ack) {
-        // A copy that is needed, or above a hole, would pass such a firewall too.
-        let was_needless =
-            !ack.advances() && ack.duplicate_end().is_none_or(|end| end <= ack.position);
+        let was_needless = ack.answers_needless_copy();
         self.credit = self.credit.max(if was_needless { CREDIT } else { 1 });
         self.fade();
     }
@@ -296,5 +300,33 @@ impl RepeatAudit {
 
     pub(super) fn trim(&mut self) {
         self.pending.trim();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_trailer_that_passes_above_a_hole_does_not_rule_out_a_firewall() {
+        for (position, rules_out) in [(400, true), (100, false)] {
+            let ack = Ack {
+                position,
+                carries_data: false,
+                advance: 0,
+                duplicate: Some(200..300),
+                headers: 52,
+                shows_losses: true,
+                shows_holes: true,
+                peer_sends_dsack: true,
+                echoed_tick: None,
+                min_rtt: Span::ZERO,
+            };
+            let (mut audit, mut is_answered) = (RepeatAudit::default(), false);
+            audit.on_trailer(Instant::ZERO, 400);
+            let note = |fate| is_answered = matches!(fate, TrailerFate::Answered);
+            assert!(audit.on_ack(Instant::ZERO, &ack, note));
+            assert_eq!(is_answered, rules_out);
+        }
     }
 }

@@ -17,6 +17,8 @@ const SHARED_QUEUE: f32 = 15.0;
 /// exceeds this (Page's CUSUM test), among two members.
 const OWN_LOSS_FACTOR: f32 = 2.5;
 const OWN_LOSS_EVIDENCE: f32 = 5.0;
+/// Heavy loss takes that ratio no higher than this.
+const VICTIMS_EVIDENCE: f32 = 3.0;
 /// The group is taken to lose at least this share, or a few stray losses would do.
 const LEAST_LOSS: f32 = 0.005;
 
@@ -59,14 +61,45 @@ impl Kinship {
     pub(super) fn compare(&mut self, message: &Observation, group_loss: f32) {
         let ratio = f32::from(message.lost) * libm::logf(OWN_LOSS_FACTOR)
             - group_loss.max(LEAST_LOSS) * (OWN_LOSS_FACTOR - 1.0);
-        self.own_loss_score = (self.own_loss_score + ratio).max(0.0);
+        // A full link's victim must not be let go at the first lull, for the loss that it had before.
+        let most = match self.loses_heavily(0) {
+            true => VICTIMS_EVIDENCE,
+            false => f32::INFINITY,
+        };
+        self.own_loss_score = (self.own_loss_score + ratio).clamp(0.0, most);
     }
 
-    /// Whether its loss shows that it is on another path than the other `members`. A heavy one may
-    /// be that of a full link's victim.
+    /// Whether its loss shows that it is on another path than the other `members`.
     pub(super) fn is_elsewhere(&self, members: usize) -> bool {
         // Each member is one more chance for a run of bad luck to pass the test.
         let evidence = OWN_LOSS_EVIDENCE + libm::logf(members as f32 / 2.0);
-        self.own_loss_score > evidence && !self.loses_heavily(0) && !self.has_shared_queue
+        self.own_loss_score > evidence && !self.has_shared_queue
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Instant;
+
+    /// Whether a member with these losses is ever let go by a group of ten that loses 2%.
+    fn is_let_go(mut losses: impl Iterator<Item = bool>) -> bool {
+        let mut kinship = Kinship::default();
+        losses.any(|lost| {
+            let message = Observation {
+                lost,
+                ..Observation::stuck(Instant::ZERO, 0.0)
+            };
+            kinship.compare(&message, 0.02);
+            let is_elsewhere = kinship.is_elsewhere(10);
+            kinship.note(&message);
+            is_elsewhere
+        })
+    }
+
+    #[test]
+    fn moderate_loss_that_lasts_lets_a_member_go_but_a_lull_in_heavy_loss_does_not() {
+        assert!(is_let_go((0..200).map(|nth| nth % 10 == 0)));
+        assert!(!is_let_go((0..200).map(|nth| nth < 100 && nth % 2 == 0)));
     }
 }

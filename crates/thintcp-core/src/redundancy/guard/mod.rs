@@ -367,7 +367,7 @@ impl Guard {
             // It was not this ramp that failed, but the copies of others may have caused the losses.
             Some(ramp) if !had_copies => {
                 self.stage = Stage::Limited(ramp);
-                if conviction.by_all && self.case.is_proven() {
+                if self.case.is_proven() {
                     self.tainted_until = now;
                 }
             }

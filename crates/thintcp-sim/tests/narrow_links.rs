@@ -176,6 +176,34 @@ fn copies_are_slow_to_return_behind_a_policer_without_room() {
     assert!(on <= 1.1 * off, "{on} for {off}");
 }
 
+/// Its new writes would take each token, and leave none for the large packet that fills the hole.
+#[test]
+fn a_players_writes_do_not_starve_its_own_repair() {
+    let [off, on] = off_and_on(&format!(
+        "warm_up = '20s'\nduration = '30s'\nrepeats = 96\nflow = [{{ profile = 'tick20' }}]
+        path = {{ rtt = '120ms', loss = '3%', police = '{}bit' }}",
+        PLAYER * 100 / 95
+    ))
+    .map(|run| late(&run));
+    assert!(on <= 1.1 * off + 5.0, "{on} for {off}");
+}
+
+/// The players catch up so slowly that they still lose when their trial ends.
+#[test]
+fn loss_that_outlasts_a_trial_does_not_clear_the_copies_behind_a_policer() {
+    for (count, link) in [
+        (1, "rtt = '116ms', police = '29600bit'"),
+        (2, "rtt = '180ms', police = '64700bit', loss = '2%'"),
+    ] {
+        let [off, on] = off_and_on(&format!(
+            "warm_up = '20s'\nduration = '30s'\nrepeats = 96\npath = {{ {link} }}
+            flow = [{{ size = 300, gap = 'uniform:80ms:120ms', count = {count} }}]"
+        ))
+        .map(|run| late(&run));
+        assert!(on <= 1.1 * off + 5.0, "{link}: {on} for {off}");
+    }
+}
+
 /// A second try would leave a backlog that lasts for half a minute.
 #[test]
 fn the_first_copies_are_enough_to_show_a_link_without_room() {

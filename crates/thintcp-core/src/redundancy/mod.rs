@@ -209,7 +209,7 @@ impl Copier {
             && (self.policy.budget()).is_some_and(|budget| budget.is_within_fair_rate(cx, view))
     }
 
-    /// Whether small writes should wait for an ACK, to drain a queue that copies have built.
+    /// Whether small writes should wait for an ACK, to relieve a link that copies have filled.
     pub(crate) fn merges_writes(&self) -> bool {
         self.policy.merges_writes()
     }

@@ -1,8 +1,9 @@
-//! What a stream does by itself about a queue, faster than any trial could.
+//! What a stream does by itself about a full link, faster than any trial could.
 
 use super::View;
 use super::guard::{Allowance, Narrowness};
 use crate::Instant;
+use crate::send::{Fate, Record};
 
 /// Until so many messages have been heard of, a stream copies on a guess, which on a narrow link
 /// builds seconds of queue. So it stops at a queue of this many milliseconds.
@@ -20,6 +21,15 @@ const RISING: f32 = 0.3;
 /// state. The ticks that follow may well fit.
 const LARGEST_TICK: u16 = 500;
 const APART: f32 = 8.0;
+/// A hole that outlasts two round trips by this many milliseconds has had its repair dropped too.
+const OLD_HOLE: f32 = 300.0;
+/// A full link drops that for its size or timing, if so many of the next writes and this share of
+/// them have passed. Heavy random loss would take those too.
+const PASSED: usize = 5;
+const PASSED_SHARE: f32 = 0.8;
+const NEXT_WRITES: usize = 64;
+/// A write's SACK may take this many milliseconds more than the least round trip.
+const SACK_SLACK: f32 = 20.0;
 
 #[derive(Debug, Default)]
 pub(super) struct Reflex {
@@ -75,7 +85,8 @@ impl Reflex {
             true => allowance.merge_above / 3.0 + round_trip / 2.0,
             false => allowance.merge_above + round_trip,
         };
-        self.merges = self.queue > limit;
+        self.merges = self.queue > limit
+            || (allowance.is_scarce() && writes_starve_repair(now, view, round_trip));
         let is_queued = self.queue > YOUTH_QUEUE && self.earlier_queue > YOUTH_QUEUE / 2.0;
         // An ACK that is missing tells of a queue sooner than one that has crossed it.
         let is_overdue = || view.overdue(now).as_millis_f32() > YOUTH_QUEUE;
@@ -84,4 +95,18 @@ impl Reflex {
             false => allowance,
         }
     }
+}
+
+/// Whether new writes use up the room that the repair of a hole needs. The peer cannot read them
+/// before that anyway.
+fn writes_starve_repair(now: Instant, view: &View, round_trip: f32) -> bool {
+    let age = |record: &Record| now.since(record.first_sent).as_millis_f32();
+    let mut records = view.flight.records().iter();
+    if (records.next()).is_none_or(|hole| age(hole) <= OLD_HOLE + 2.0 * round_trip) {
+        return false;
+    }
+    let due = (records.take(NEXT_WRITES)).filter(|record| age(record) > round_trip + SACK_SLACK);
+    let has_passed = |record: &&Record| record.fate == Fate::Sacked && record.retransmissions == 0;
+    let passed = due.clone().filter(has_passed).count();
+    passed >= PASSED && passed as f32 >= PASSED_SHARE * due.count() as f32
 }

@@ -27,6 +27,10 @@ const EASED: f32 = 0.6;
 /// Above this loss, or that at the alarm, a link may be so full that only the last step shows anything.
 const HEAVY_LOSS: f32 = 0.15;
 const HEAVY_ALARM: f32 = 0.22;
+/// Streams that lose this much together fall so far behind that catching up outlasts any trial.
+const CRUSHING_LOSS: f32 = 0.3;
+/// Their packets are large then. So behind a policer, their loss may grow by this factor instead.
+const WORSENED: f32 = 1.5;
 /// A queue that grows by this much is not helped by the step.
 const GROWTH: f32 = 40.0;
 /// A link whose queue only creeps has nearly enough room, so a cut to this share of the bytes drains it.
@@ -334,11 +338,22 @@ impl Trial {
             }
     }
 
+    /// Whether streams under suspicion met crushing loss, and have had all their copies cut.
+    fn is_crushed(&self) -> bool {
+        let before = &self.alarm.evidence;
+        let is_heavy = before.is_shared() && before.loss() > CRUSHING_LOSS;
+        is_heavy && self.is_suspect() && self.had_copies() && self.has_cut_all()
+    }
+
     fn verdict(&self, scope: Scope) -> Verdict {
         let (before, step, loss) = (&self.alarm.evidence, &self.step, self.step.result.loss());
+        // Random loss would have stayed where it was, and neither fallen nor risen.
+        let is_locked_out = self.is_crushed() && loss > WORSENED * before.loss();
+        let is_catching_up = is_locked_out || (self.is_crushed() && loss < EASED * before.loss());
         let by_all = self.before_wide.as_ref().is_some_and(|earlier| {
             (earlier.was_stuck_or_queued && !self.is_queued() && self.has_eased())
                 || earlier.result.fall_in_loss(&step.result) > SIGNIFICANT
+                || (is_locked_out && scope.streams + scope.others <= FEW)
         });
         // Unless writes can merge, such a queue drains too slowly to be seen draining.
         let is_swamped = self.is_suspect()
@@ -348,7 +363,9 @@ impl Trial {
             && step.low > LATE_QUEUE;
         let narrowness = self.alarm.narrowness;
         let is_overrun = matches!(narrowness, Some(Narrowness::Overrun { .. }));
-        if !(by_all || is_swamped || is_overrun || self.has_eased()) {
+        let is_policed = matches!(narrowness, Some(Narrowness::Policer { .. }));
+        let needs_no_relief = is_swamped || is_overrun || is_policed || is_catching_up;
+        if !(by_all || needs_no_relief || self.has_eased()) {
             let queue = if self.alarm.queued { self.peak } else { 0.0 };
             return Verdict::NotOurs {
                 stayed: Trouble { loss, queue },

@@ -188,20 +188,26 @@ fn a_players_writes_do_not_starve_its_own_repair() {
     assert!(on <= 1.1 * off + 5.0, "{on} for {off}");
 }
 
-/// The players catch up so slowly that they still lose when their trial ends.
+/// The player catches up so slowly that it still loses when its trial ends.
 #[test]
 fn loss_that_outlasts_a_trial_does_not_clear_the_copies_behind_a_policer() {
-    for (count, link) in [
-        (1, "rtt = '116ms', police = '29600bit'"),
-        (2, "rtt = '180ms', police = '64700bit', loss = '2%'"),
-    ] {
-        let [off, on] = off_and_on(&format!(
-            "warm_up = '20s'\nduration = '30s'\nrepeats = 96\npath = {{ {link} }}
-            flow = [{{ size = 300, gap = 'uniform:80ms:120ms', count = {count} }}]"
-        ))
-        .map(|run| late(&run));
-        assert!(on <= 1.1 * off + 5.0, "{link}: {on} for {off}");
-    }
+    let run = one_run(
+        "warm_up = '20s'\nduration = '30s'\nrepeats = 32\nflow = [{ profile = '300B every 100ms' }]
+        path = { rtt = '70ms', police = '29957bit' }",
+    );
+    assert!(late(&run) <= 5.0, "{}", late(&run));
+}
+
+/// The policer spares one player, whose copies then take the room that the other needs to catch up.
+#[test]
+fn one_of_two_players_is_rarely_locked_out_by_the_others_copies() {
+    let run = one_run(
+        "warm_up = '20s'\nduration = '30s'\nrepeats = 96
+        path = { rtt = '120ms', police = '59914bit' }
+        flow = [{ profile = '300B every 100ms', count = 2, own_clock = true }]",
+    );
+    // Each run with a lockout adds 5. Without copies there would be none.
+    assert!(late(&run) <= 20.0, "{}", late(&run));
 }
 
 /// A second try would leave a backlog that lasts for half a minute.

@@ -256,6 +256,17 @@ fn a_mild_overflow_does_not_last_for_ever() {
     }
 }
 
+/// The policer has too little room even for the copies that the first cut leaves.
+#[test]
+fn heavy_loss_without_delay_is_not_excused_after_a_partial_cut() {
+    let run = one_run(
+        "warm_up = '22s'\nduration = '20s'\nrepeats = 24\nshadow = true
+        path = { rtt = '80ms', police = '32744bit' }
+        flow = [{ size = 300, gap = 'uniform:80ms:120ms' }]",
+    );
+    assert!(late(&run) <= 5.0, "{}", late(&run));
+}
+
 /// Its first copies leave a queue that no longer grows, and is still there when it stops being young.
 #[test]
 fn a_young_stream_does_not_resume_its_copies_into_their_own_queue() {

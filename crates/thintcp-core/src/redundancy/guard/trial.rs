@@ -31,6 +31,9 @@ const HEAVY_ALARM: f32 = 0.22;
 const CRUSHING_LOSS: f32 = 0.3;
 /// Their packets are large then. So behind a policer, their loss may grow by this factor instead.
 const WORSENED: f32 = 1.5;
+/// A policer is suspected from this loss on, with less than this queue.
+const POLICER_HINT: f32 = 0.2;
+const NO_QUEUE: f32 = 3.0;
 /// A queue that grows by this much is not helped by the step.
 const GROWTH: f32 = 40.0;
 /// A link whose queue only creeps has nearly enough room, so a cut to this share of the bytes drains it.
@@ -334,8 +337,15 @@ impl Trial {
                 // Its loss may still be rising from before the cut, which proves nothing.
                 true => self.fall() > -SIGNIFICANT && after < HEAVY_LOSS && before < HEAVY_ALARM,
                 // Its cut was deep enough to end any loss of its own making.
-                false => !self.is_for_loss() || after > before / 3.0,
+                false => !self.is_for_loss() || (after > before / 3.0 && !self.may_be_policed()),
             }
+    }
+
+    /// A policer may have less room than a partial cut leaves. Unlike a bad spell, it adds no delay.
+    fn may_be_policed(&self) -> bool {
+        let step = &self.step;
+        let is_dropping = step.result.loss() > POLICER_HINT && step.queue < NO_QUEUE;
+        self.is_suspect() && step.is_partial() && is_dropping
     }
 
     /// Whether streams under suspicion met crushing loss, and have had all their copies cut.

@@ -325,6 +325,21 @@ fn one_players_proof_counts_for_those_in_the_same_queue() {
     assert!(on <= 1.2 * off + 5.0, "{on} for {off}");
 }
 
+/// A follower cannot drain a queue. So it must not build a second one, nor take the first for a download's.
+#[test]
+fn shadow_mode_builds_no_second_backlog_on_a_nearly_full_link() {
+    for loss in ["0%", "3%"] {
+        let [off, on] = off_and_on(&format!(
+            "warm_up = '20s'\nduration = '30s'\nrepeats = 288\nshadow = true
+            path = {{ rtt = '50ms', loss = '{loss}', rate = '{}bit', queue = 5 }}
+            flow = [{{ profile = 'tick20', count = 2, own_clock = true }}]",
+            2 * PLAYER * 100 / 95
+        ))
+        .map(|run| late(&run));
+        assert!(on <= 1.1 * off + 5.0, "{loss}: {on} for {off}");
+    }
+}
+
 /// The link falls too little behind for any of them to be sure alone.
 #[test]
 fn a_shared_queue_that_returns_with_the_copies_needs_no_third_trial() {

@@ -8,6 +8,8 @@ use super::trial::Conviction;
 /// The trouble must outlast the copies by this many seconds. A link that the streams nearly
 /// fill by themselves has spells of it too, so each pardon adds three times as many.
 const WATCH: f32 = 10.0;
+/// Senders that cannot merge their writes may keep the queue of their own backlog for that long.
+const SWAMPED_WATCH: f32 = 20.0;
 /// A second without the trouble undoes this many with it.
 const SETBACK: f32 = 4.0;
 /// A queue of this many milliseconds may be a download's.
@@ -30,11 +32,13 @@ pub(super) struct Alibi {
     first_queue: f32,
     seconds: f32,
     pardons: u8,
+    was_swamped: bool,
 }
 
 impl Alibi {
     pub(super) fn on_conviction(&mut self, conviction: &Conviction) {
         (self.blamed_loss, self.seconds) = (self.blamed_loss.max(conviction.loss), 0.0);
+        self.was_swamped |= conviction.is_swamped;
     }
 
     /// Whether so much `loss` without copies is about what they were blamed for.
@@ -53,7 +57,12 @@ impl Alibi {
             self.first_queue = self.queue;
         }
         self.seconds = (self.seconds + seconds * if lasts { 1.0 } else { -SETBACK }).max(0.0);
-        if self.seconds < WATCH * (1.0 + 3.0 * f32::from(self.pardons)) {
+        let watch = if self.was_swamped {
+            SWAMPED_WATCH
+        } else {
+            WATCH
+        };
+        if self.seconds < watch * (1.0 + 3.0 * f32::from(self.pardons)) {
             return false;
         }
         // A backlog of the copies' own may still be draining.

@@ -72,6 +72,8 @@ pub(super) struct Conviction {
     pub(super) is_certain: bool,
     /// Several streams waited in a long queue, and it has gone.
     pub(super) drained_shared_queue: bool,
+    /// Several waited in one, and could not merge their writes to drain it.
+    pub(super) is_swamped: bool,
     /// No bad spell would have looked like it.
     pub(super) is_proof: bool,
     /// What the link had shown before the trial.
@@ -355,6 +357,13 @@ impl Trial {
         is_heavy && self.is_suspect() && self.had_copies() && self.has_cut_all()
     }
 
+    /// Unless writes can merge, a long queue drains too slowly to be seen draining, or to risk another.
+    fn is_swamped(&self) -> bool {
+        let stands = self.is_queued() && self.step.low > LATE_QUEUE;
+        let was_long = self.alarm.queued && self.peak > LONG_QUEUE;
+        self.is_suspect() && !self.can_merge && (stands || was_long)
+    }
+
     fn verdict(&self, scope: Scope) -> Verdict {
         let (before, step, loss) = (&self.alarm.evidence, &self.step, self.step.result.loss());
         // Random loss would have stayed where it was, and neither fallen nor risen.
@@ -365,12 +374,7 @@ impl Trial {
                 || earlier.result.fall_in_loss(&step.result) > SIGNIFICANT
                 || (is_locked_out && scope.streams + scope.others <= FEW)
         });
-        // Unless writes can merge, such a queue drains too slowly to be seen draining.
-        let is_swamped = self.is_suspect()
-            && !self.can_merge
-            && scope.streams > 1
-            && self.is_queued()
-            && step.low > LATE_QUEUE;
+        let is_swamped = scope.streams > 1 && self.is_swamped();
         let narrowness = self.alarm.narrowness;
         let is_overrun = matches!(narrowness, Some(Narrowness::Overrun { .. }));
         let is_policed = matches!(narrowness, Some(Narrowness::Policer { .. }));
@@ -407,6 +411,7 @@ impl Trial {
                 && self.alarm.queued
                 && self.peak > LONG_QUEUE
                 && !self.is_queued(),
+            is_swamped,
             is_proof: is_overrun
                 || self.testimony > 0
                 || (self.is_for_lingering_loss() && self.had_copies()),

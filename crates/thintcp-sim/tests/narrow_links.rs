@@ -340,6 +340,18 @@ fn shadow_mode_builds_no_second_backlog_on_a_nearly_full_link() {
     }
 }
 
+/// Each player takes the swings of this queue for its path's own, and loses too little to stand out.
+#[test]
+fn players_whose_short_queue_overflows_join_its_trial() {
+    let [off, on] = off_and_on(
+        "warm_up = '20s'\nduration = '30s'\nrepeats = 96\nshadow = true
+        path = { rtt = '99ms', jitter = '3ms', loss = '0.5%', rate = '256kbit', queue = 5 }
+        flow = [{ size = 300, gap = 'uniform:80ms:120ms', count = 3, own_clock = true }]",
+    )
+    .map(|run| late(&run));
+    assert!(on <= 1.2 * off + 5.0, "{on} for {off}");
+}
+
 /// The link falls too little behind for any of them to be sure alone.
 #[test]
 fn a_shared_queue_that_returns_with_the_copies_needs_no_third_trial() {

@@ -58,7 +58,8 @@ impl Group {
         let is_minority = 2 * self.members < addresses;
         let doubt = if is_minority { self.earlier_trials } else { 0 };
         self.guard.trial().is_some_and(|trial| {
-            let is_lossy = trial.is_for_loss() && kinship.loses_heavily(doubt);
+            let is_lossy = (trial.is_for_loss() && kinship.loses_heavily(doubt))
+                || (trial.has_queue() && kinship.may_overflow_queue());
             (is_lossy && trial.age(now) < JOINING) || (trial.has_queue() && kinship.is_queued())
         })
     }

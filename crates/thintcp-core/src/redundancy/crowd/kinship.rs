@@ -13,6 +13,8 @@ const HEAVY_LOSSES: u32 = 4;
 const MOST_LOSSES: u32 = 7;
 /// With a queue this long, an address may be behind the same link as a group on trial.
 const SHARED_QUEUE: f32 = 15.0;
+/// A short queue that overflows moves like a path's own wander. So beside loss, this delay counts in full.
+const OVERFLOW_DELAY: f32 = 30.0;
 /// A member's loss is its own when the log-likelihood ratio for so many times the group's
 /// exceeds this (Page's CUSUM test), among two members.
 const OWN_LOSS_FACTOR: f32 = 2.5;
@@ -26,8 +28,9 @@ const LEAST_LOSS: f32 = 0.005;
 pub(super) struct Kinship {
     /// A bit for each of the latest messages, set if it was lost.
     latest: u16,
-    /// The latest that was timed met a queue.
+    /// The latest that was timed met a queue, or at least a delay that may be one.
     is_queued: bool,
+    is_delayed: bool,
     /// It has waited in the queue that its group was tried for, so it is on that link.
     has_shared_queue: bool,
     own_loss_score: f32,
@@ -36,7 +39,10 @@ pub(super) struct Kinship {
 impl Kinship {
     pub(super) fn note(&mut self, message: &Observation) {
         self.latest = self.latest << 1 | u16::from(message.lost);
-        self.is_queued = (message.queue()).map_or(self.is_queued, |queue| queue > SHARED_QUEUE);
+        if let Some(delay) = message.delay {
+            self.is_queued = delay.queue > SHARED_QUEUE;
+            self.is_delayed = delay.excess > OVERFLOW_DELAY;
+        }
     }
 
     /// Whether it loses enough to join a group, in spite of so many reasons for `doubt`.
@@ -46,6 +52,10 @@ impl Kinship {
 
     pub(super) fn is_queued(&self) -> bool {
         self.is_queued
+    }
+
+    pub(super) fn may_overflow_queue(&self) -> bool {
+        self.is_delayed && self.latest != 0
     }
 
     pub(super) fn on_joined(&mut self) {

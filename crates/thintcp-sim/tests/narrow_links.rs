@@ -256,6 +256,18 @@ fn a_mild_overflow_does_not_last_for_ever() {
     }
 }
 
+/// Once it is found, this policer has room for enough copies to hide the path's own loss.
+#[test]
+fn a_mild_overflow_that_follows_a_clean_start_is_tried_sooner() {
+    let [off, on] = off_and_on(
+        "warm_up = '20s'\nduration = '30s'\nrepeats = 48
+        path = { rtt = '182ms', loss = '0.5%', police = '76444bit' }
+        flow = [{ size = 120, gap = 'uniform:40ms:60ms' }]",
+    )
+    .map(|run| late(&run));
+    assert!(on <= off / 2.0 + 5.0, "{on} for {off}");
+}
+
 /// The policer has too little room even for the copies that the first cut leaves.
 #[test]
 fn heavy_loss_without_delay_is_not_excused_after_a_partial_cut() {

@@ -18,12 +18,18 @@ const PATIENCE: f32 = 25.0;
 const BACKOFF: f32 = 3.0;
 /// A second with less loss undoes this many with it.
 const SETBACK: f32 = 2.0;
+/// A policer loses nothing until its bucket is empty. So after this many messages in a row without
+/// loss, time counts so much faster.
+const CLEAN_RUN: f32 = 40.0;
+const PACE_AFTER_CLEAN_RUN: f32 = 2.5;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Lingering {
     loss: f32,
     seconds: f32,
     patience: f32,
+    /// The messages in a row without loss, which stay once they reach [`CLEAN_RUN`].
+    clean_run: f32,
 }
 
 impl Default for Lingering {
@@ -38,6 +44,7 @@ impl Lingering {
             loss: 0.0,
             seconds: 0.0,
             patience,
+            clean_run: 0.0,
         }
     }
 
@@ -45,9 +52,21 @@ impl Lingering {
     pub(super) fn judge(&mut self, period: &Sample, seconds: f32) -> bool {
         let weight = (period.messages / MESSAGES).min(1.0 / PERIODS);
         self.loss += weight * (period.loss() - self.loss);
-        let pace = if self.loss > LOSS { 1.0 } else { -SETBACK };
-        self.seconds = (self.seconds + seconds * pace).max(0.0);
+        if self.clean_run < CLEAN_RUN {
+            self.clean_run = f32::from(period.lost == 0.0) * (self.clean_run + period.messages);
+        }
+        self.seconds = (self.seconds + seconds * self.pace()).max(0.0);
         self.seconds > self.patience
+    }
+
+    fn pace(&self) -> f32 {
+        if self.loss <= LOSS {
+            -SETBACK
+        } else if self.clean_run >= CLEAN_RUN {
+            PACE_AFTER_CLEAN_RUN
+        } else {
+            1.0
+        }
     }
 
     pub(super) fn has_outlasted_a_trial(&self) -> bool {

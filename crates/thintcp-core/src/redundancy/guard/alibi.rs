@@ -3,7 +3,7 @@
 
 use super::sample::Sample;
 use super::symptoms::PLAUSIBLE_LOSS;
-use super::trial::Conviction;
+use super::verdict::Conviction;
 
 /// The trouble must outlast the copies by this many seconds. A link that the streams nearly
 /// fill by themselves has spells of it too, so each pardon adds three times as many.

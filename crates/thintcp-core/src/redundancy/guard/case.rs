@@ -8,7 +8,7 @@
 
 use super::Allowance;
 use super::ramp::Ramp;
-use super::trial::Conviction;
+use super::verdict::Conviction;
 use crate::Instant;
 use crate::time::Span;
 

@@ -4,7 +4,8 @@
 //! settle at a tenth or a fifth of the messages, which looks like a bad spell. But spells end.
 
 use super::sample::Sample;
-use super::trial::{Trial, Verdict};
+use super::trial::Trial;
+use super::verdict::Verdict;
 
 /// Loss is averaged over about this many messages, and no fewer than this many periods.
 const MESSAGES: f32 = 100.0;

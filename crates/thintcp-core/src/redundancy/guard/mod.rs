@@ -16,6 +16,7 @@ mod sample;
 mod step;
 mod symptoms;
 mod trial;
+mod verdict;
 mod wander;
 
 use alloc::boxed::Box;
@@ -31,7 +32,7 @@ use self::lingering::Lingering;
 use self::ramp::Ramp;
 use self::sample::Sample;
 use self::symptoms::{Alarm, PLAUSIBLE_LOSS, Stance, Symptoms, WARY_QUEUE};
-use self::trial::{Conviction, Verdict};
+use self::verdict::{Conviction, Verdict};
 use crate::Instant;
 use crate::time::Span;
 

@@ -15,7 +15,7 @@ pub(in crate::redundancy) enum Narrowness {
     /// It steadily drops a little. So does a lossy path behind a download's queue.
     Overflow { queue: f32 },
     /// It has `carried` so many bytes for each that would have left without copies, at one rate,
-    /// and dropped the rest. Very heavy random loss can look the same.
+    /// and dropped the rest. Very heavy random loss can look the same, and has its alibi.
     Policer { carried: f32 },
 }
 

@@ -3,11 +3,15 @@
 //! The streams in trouble first keep only their bundles, and then nothing. But a full link may
 //! spare the very streams that fill it, so in a last, *wide* step all others are cut too.
 
+mod findings;
+
+use self::findings::SIGNIFICANT;
 use super::case::Suspicion;
 use super::narrowness::FILL;
 use super::sample::Sample;
 use super::step::Step;
-use super::symptoms::{Alarm, PLAUSIBLE_LOSS, Trouble};
+use super::symptoms::Alarm;
+use super::verdict::Verdict;
 use super::{Allowance, FEW, Narrowness, Observation, Scope};
 use crate::Instant;
 use crate::time::Span;
@@ -19,21 +23,6 @@ const ENOUGH_LOSSES: f32 = 12.0;
 const PATIENCE: Span = Span::from_secs(4);
 /// A stream that was stuck counts as trouble for this long after.
 const RECOVERY: Span = Span::from_secs(1);
-/// A change in loss counts from this many standard deviations, and is beyond doubt from this many.
-const SIGNIFICANT: f32 = 2.5;
-const CERTAIN: f32 = 4.0;
-/// An alarm picks the worst moments, so loss has eased only below this share of what it was.
-const EASED: f32 = 0.6;
-/// Above this loss, or that at the alarm, a link may be so full that only the last step shows anything.
-const HEAVY_LOSS: f32 = 0.15;
-const HEAVY_ALARM: f32 = 0.22;
-/// Streams that lose this much together fall so far behind that catching up outlasts any trial.
-const CRUSHING_LOSS: f32 = 0.3;
-/// Their packets are large then. So behind a policer, their loss may grow by this factor instead.
-const WORSENED: f32 = 1.5;
-/// A policer is suspected from this loss on, with less than this queue.
-const POLICER_HINT: f32 = 0.2;
-const NO_QUEUE: f32 = 3.0;
 /// A queue that grows by this much is not helped by the step.
 const GROWTH: f32 = 40.0;
 /// A link whose queue only creeps has nearly enough room, so a cut to this share of the bytes drains it.
@@ -41,46 +30,9 @@ const GENTLE_CUT: f32 = 0.65;
 const LONG_QUEUE: f32 = 100.0;
 /// This much queue makes messages late by itself.
 const LATE_QUEUE: f32 = 60.0;
-/// Only an overload leaves streams losing together for this long after their copies, and then ends.
-const AFTERMATH: Span = Span::from_secs(3);
 /// A group's conviction needs no other after it if one in so many of its messages is a witness's.
 /// In a larger group, one peer must not decide for the others.
 const MESSAGES_PER_WITNESS: i32 = FEW as i32;
-
-#[derive(Debug, Clone, Copy)]
-pub(super) enum Verdict {
-    Ours(Conviction),
-    NotOurs {
-        stayed: Trouble,
-        /// It was a queue with little loss, and no longer with the copies than without.
-        is_level: bool,
-        /// A cut to bundles was enough to tell. After a deeper one, the trouble may be the
-        /// after-effect of an overload, which only the return of the copies can show.
-        is_certain: bool,
-    },
-}
-
-/// The trouble went with the copies.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Conviction {
-    /// The loss that they are blamed for, and what was left without them.
-    pub(super) loss: f32,
-    pub(super) left: Trouble,
-    /// The ratio that passed, and how long the trouble outlasted the copies.
-    pub(super) safe: f32,
-    pub(super) took: Span,
-    pub(super) is_certain: bool,
-    /// Several streams waited in a long queue, and it has gone.
-    pub(super) drained_shared_queue: bool,
-    /// Several waited in one, and could not merge their writes to drain it.
-    pub(super) is_swamped: bool,
-    /// No bad spell would have looked like it.
-    pub(super) is_proof: bool,
-    /// What the link had shown before the trial.
-    pub(super) narrowness: Option<Narrowness>,
-    /// It took the wide step.
-    pub(super) by_all: bool,
-}
 
 #[derive(Debug)]
 pub(in crate::redundancy) struct Trial {
@@ -296,133 +248,6 @@ impl Trial {
             true => LONG_QUEUE,
             false => 3.5 * LONG_QUEUE,
         }
-    }
-}
-
-/// What the current step shows.
-impl Trial {
-    fn is_suspect(&self) -> bool {
-        self.suspicion > Suspicion::Slight
-    }
-
-    fn is_stuck(&self, now: Instant) -> bool {
-        self.stuck_at.is_some_and(|at| now.since(at) < RECOVERY)
-    }
-
-    fn is_lossy(&self) -> bool {
-        (self.alarm.usual_loss).is_some_and(|usual| self.step.result.loss() > 1.5 * usual + 0.01)
-    }
-
-    fn is_queued(&self) -> bool {
-        self.alarm.queued && self.step.low > self.alarm.evidence.queue_limit / 2.0
-    }
-
-    /// By how many standard deviations the loss has fallen since the alarm.
-    fn fall(&self) -> f32 {
-        self.alarm.evidence.fall_in_loss(&self.step.result)
-    }
-
-    fn has_eased(&self) -> bool {
-        let (before, after) = (self.alarm.evidence.loss(), self.step.result.loss());
-        (self.alarm.queued && (!self.is_queued() || self.step.queue < self.peak / 2.0))
-            || (self.fall() > SIGNIFICANT && after < EASED * before)
-    }
-
-    /// Whether it is clear already that copies make no difference.
-    fn is_unmoved(&self) -> bool {
-        let (before, after) = (self.alarm.evidence.loss(), self.step.result.loss());
-        let may_be_full = self.alarm.evidence.is_shared()
-            || self.suspicion == Suspicion::Strong
-            || (self.is_suspect() && (self.alarm.queued || self.stuck_at.is_some()));
-        !self.has_eased()
-            && match may_be_full {
-                // Its loss may still be rising from before the cut, which proves nothing.
-                true => self.fall() > -SIGNIFICANT && after < HEAVY_LOSS && before < HEAVY_ALARM,
-                // Its cut was deep enough to end any loss of its own making.
-                false => !self.is_for_loss() || (after > before / 3.0 && !self.may_be_policed()),
-            }
-    }
-
-    /// A policer may have less room than a partial cut leaves. Unlike a bad spell, it adds no delay.
-    fn may_be_policed(&self) -> bool {
-        let step = &self.step;
-        let is_dropping = step.result.loss() > POLICER_HINT && step.queue < NO_QUEUE;
-        self.is_suspect() && step.is_partial() && is_dropping
-    }
-
-    /// Whether streams under suspicion met crushing loss, and have had all their copies cut.
-    fn is_crushed(&self) -> bool {
-        let before = &self.alarm.evidence;
-        let is_heavy = before.is_shared() && before.loss() > CRUSHING_LOSS;
-        is_heavy && self.is_suspect() && self.had_copies() && self.has_cut_all()
-    }
-
-    /// Unless writes can merge, a long queue drains too slowly to be seen draining, or to risk another.
-    fn is_swamped(&self) -> bool {
-        let stands = self.is_queued() && self.step.low > LATE_QUEUE;
-        let was_long = self.alarm.queued && self.peak > LONG_QUEUE;
-        self.is_suspect() && !self.can_merge && (stands || was_long)
-    }
-
-    fn verdict(&self, scope: Scope) -> Verdict {
-        let (before, step, loss) = (&self.alarm.evidence, &self.step, self.step.result.loss());
-        // Random loss would have stayed where it was, and neither fallen nor risen.
-        let is_locked_out = self.is_crushed() && loss > WORSENED * before.loss();
-        let is_catching_up = is_locked_out || (self.is_crushed() && loss < EASED * before.loss());
-        let by_all = self.before_wide.as_ref().is_some_and(|earlier| {
-            (earlier.was_stuck_or_queued && !self.is_queued() && self.has_eased())
-                || earlier.result.fall_in_loss(&step.result) > SIGNIFICANT
-                || (is_locked_out && scope.streams + scope.others <= FEW)
-        });
-        let is_swamped = scope.streams > 1 && self.is_swamped();
-        let narrowness = self.alarm.narrowness;
-        let is_overrun = matches!(narrowness, Some(Narrowness::Overrun { .. }));
-        let is_policed = matches!(narrowness, Some(Narrowness::Policer { .. }));
-        let needs_no_relief = is_swamped || is_overrun || is_policed || is_catching_up;
-        if !(by_all || needs_no_relief || self.has_eased()) {
-            let queue = if self.alarm.queued { self.peak } else { 0.0 };
-            return Verdict::NotOurs {
-                stayed: Trouble { loss, queue },
-                is_level: self.alarm.queued && queue < 2.0 * step.low && loss < PLAUSIBLE_LOSS,
-                is_certain: step.is_partial(),
-            };
-        }
-        let queue = if self.is_queued() { step.queue } else { 0.0 };
-        let took = match step.is_partial() {
-            true => Span::ZERO,
-            false => self.troubled_at.max(step.fell_at).since(self.began),
-        };
-        let was_overload = self.fall() > CERTAIN || (self.is_for_loss() && took > AFTERMATH);
-        Verdict::Ours(Conviction {
-            loss: if self.is_for_loss() {
-                before.loss()
-            } else {
-                0.0
-            },
-            left: Trouble { loss, queue },
-            safe: step.allowance.ratio,
-            took,
-            is_certain: is_swamped
-                || self.alarm.is_plateau
-                || narrowness.is_some()
-                || (self.alarm.queued && step.has_drained_steadily())
-                || (was_overload && before.is_shared()),
-            drained_shared_queue: before.is_shared()
-                && self.alarm.queued
-                && self.peak > LONG_QUEUE
-                && !self.is_queued(),
-            is_swamped,
-            is_proof: is_overrun
-                || self.testimony > 0
-                || (self.is_for_lingering_loss() && self.had_copies()),
-            narrowness,
-            by_all: match scope.streams {
-                // They take seconds to recover from their own copies, and that may end in the wide
-                // step by chance. So few must not decide for others on that.
-                2..=FEW => by_all && !self.had_copies(),
-                _ => by_all || (self.is_wide() && scope.is_large_majority()),
-            },
-        })
     }
 }
 

@@ -1,0 +1,40 @@
+//! How a trial has ended.
+
+use super::Narrowness;
+use super::symptoms::Trouble;
+use crate::time::Span;
+
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Verdict {
+    Ours(Conviction),
+    NotOurs {
+        stayed: Trouble,
+        /// It was a queue with little loss, and no longer with the copies than without.
+        is_level: bool,
+        /// A cut to bundles was enough to tell. After a deeper one, the trouble may be the
+        /// after-effect of an overload, which only the return of the copies can show.
+        is_certain: bool,
+    },
+}
+
+/// The trouble went with the copies.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Conviction {
+    /// The loss that they are blamed for, and what was left without them.
+    pub(super) loss: f32,
+    pub(super) left: Trouble,
+    /// The ratio that passed, and how long the trouble outlasted the copies.
+    pub(super) safe: f32,
+    pub(super) took: Span,
+    pub(super) is_certain: bool,
+    /// Several streams waited in a long queue, and it has gone.
+    pub(super) drained_shared_queue: bool,
+    /// Several waited in one, and could not merge their writes to drain it.
+    pub(super) is_swamped: bool,
+    /// No bad spell would have looked like it.
+    pub(super) is_proof: bool,
+    /// What the link had shown before the trial.
+    pub(super) narrowness: Option<Narrowness>,
+    /// It took the wide step.
+    pub(super) by_all: bool,
+}

@@ -6,7 +6,7 @@ use std::thread;
 
 use rustix::thread::{CapabilitySet, capabilities, set_capabilities};
 use smoltcp::phy::{Medium, TunTapInterface};
-use thintcp_tests::{Host, veth};
+use thintcp_tests::{Host, eventually, veth};
 use thintcp_tun::blocking::Stack;
 use thintcp_tun::device::{Device, OpenErrorKind, RawSocket, Smoltcp, Tap, Tun, TunBuilder};
 use thintcp_tun::proto::DropReason;
@@ -127,7 +127,12 @@ fn a_persistent_tun_needs_no_privileges() {
     );
 
     make_persistent(&host, "tun");
-    drop(open(tun()).unwrap());
+    let is_open = || host.run("ip link show thin0").contains("LOWER_UP");
+    let first = open(tun()).unwrap();
+    assert!(is_open());
+    drop(first);
+    // A program that another test is starting holds a copy of the descriptor until it runs.
+    eventually("the device is closed", || !is_open());
     // The offloads of the first user must not outlast it.
     let device = open(tun().offload(false)).unwrap();
     assert_carries(&start(&host, || device), &host, THEIRS);

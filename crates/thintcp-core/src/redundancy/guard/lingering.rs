@@ -54,7 +54,10 @@ impl Lingering {
         let weight = (period.messages / MESSAGES).min(1.0 / PERIODS);
         self.loss += weight * (period.loss() - self.loss);
         if self.clean_run < CLEAN_RUN {
-            self.clean_run = f32::from(period.lost == 0.0) * (self.clean_run + period.messages);
+            self.clean_run = match period.lost > 0.0 {
+                true => 0.0,
+                false => self.clean_run + period.messages,
+            };
         }
         self.seconds = (self.seconds + seconds * self.pace()).max(0.0);
         self.seconds > self.patience

@@ -366,12 +366,7 @@ impl Guard {
         };
         match ramp {
             // It was not this ramp that failed, but the copies of others may have caused the losses.
-            Some(ramp) if !had_copies => {
-                self.stage = Stage::Limited(ramp);
-                if self.case.is_proven() {
-                    self.tainted_until = now;
-                }
-            }
+            Some(ramp) if !had_copies => self.limit(now, ramp),
             _ => self.convict(now, &conviction, is_proof, ramp),
         }
     }
@@ -388,7 +383,13 @@ impl Guard {
         is_proof: bool,
         failed: Option<Ramp>,
     ) {
-        self.stage = Stage::Limited(self.case.convict(now, conviction, is_proof, failed));
+        let ramp = self.case.convict(now, conviction, is_proof, failed);
+        self.limit(now, ramp);
+    }
+
+    /// Holds the copies to `ramp`. Once the case is proven, the losses so far are put down to copies.
+    fn limit(&mut self, now: Instant, ramp: Ramp) {
+        self.stage = Stage::Limited(ramp);
         if self.case.is_proven() {
             self.tainted_until = now;
         }

@@ -17,7 +17,7 @@ pub(super) enum Verdict {
     },
 }
 
-/// The trouble went with the copies.
+/// The trouble went with the copies, or is of a kind that outlasts them.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Conviction {
     /// The loss that they are blamed for, and what was left without them.

@@ -83,11 +83,14 @@ impl Trial {
         is_heavy && self.is_suspect() && self.had_copies() && self.has_cut_all()
     }
 
+    fn had_long_queue(&self) -> bool {
+        self.alarm.queued && self.peak > LONG_QUEUE
+    }
+
     /// Unless writes can merge, a long queue drains too slowly to be seen draining, or to risk another.
     fn is_swamped(&self) -> bool {
         let stands = self.is_queued() && self.step.low > LATE_QUEUE;
-        let was_long = self.alarm.queued && self.peak > LONG_QUEUE;
-        self.is_suspect() && !self.can_merge && (stands || was_long)
+        self.is_suspect() && !self.can_merge && (stands || self.had_long_queue())
     }
 
     pub(super) fn verdict(&self, scope: Scope) -> Verdict {
@@ -133,10 +136,7 @@ impl Trial {
                 || narrowness.is_some()
                 || (self.alarm.queued && step.has_drained_steadily())
                 || (was_overload && before.is_shared()),
-            drained_shared_queue: before.is_shared()
-                && self.alarm.queued
-                && self.peak > LONG_QUEUE
-                && !self.is_queued(),
+            drained_shared_queue: before.is_shared() && self.had_long_queue() && !self.is_queued(),
             is_swamped,
             is_proof: is_overrun
                 || self.testimony > 0

@@ -27,7 +27,10 @@ const RECOVERY: Span = Span::from_secs(1);
 const GROWTH: f32 = 40.0;
 /// A link whose queue only creeps has nearly enough room, so a cut to this share of the bytes drains it.
 const GENTLE_CUT: f32 = 0.65;
+/// Behind a long queue every message is late, so merging writes costs little. But a stall or a new
+/// route can add as much, and seldom more than the second figure.
 const LONG_QUEUE: f32 = 100.0;
+const VERY_LONG_QUEUE: f32 = 350.0;
 /// This much queue makes messages late by itself.
 const LATE_QUEUE: f32 = 60.0;
 /// A group's conviction needs no other after it if one in so many of its messages is a witness's.
@@ -77,8 +80,11 @@ impl Trial {
     pub(super) fn allowance(&self) -> Allowance {
         let mut allowance = self.step.allowance;
         // On a nearly full link, a queue of a second would take twenty to drain.
-        if self.alarm.queued && !self.step.is_partial() {
-            allowance.merge_above = self.long_queue();
+        if self.alarm.queued && self.had_copies() && self.has_cut_all() {
+            allowance.merge_above = match self.is_suspect() {
+                true => self.long_queue(),
+                false => VERY_LONG_QUEUE,
+            };
         }
         allowance
     }
@@ -241,12 +247,11 @@ impl Trial {
         is_called_for && !self.alarm.is_plateau
     }
 
-    /// Behind a longer queue every message is late, so merging writes costs little. A lone
-    /// stream's may be a stall of its path.
+    /// A lone stream's may be a stall of its path.
     fn long_queue(&self) -> f32 {
         match self.alarm.evidence.is_shared() {
             true => LONG_QUEUE,
-            false => 3.5 * LONG_QUEUE,
+            false => VERY_LONG_QUEUE,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Draws narrow links at random, and prints where adaptive redundancy makes their players later than
 //! no copies would. A number is the seed of the draw. With `shadow`, the copies are shadow mode's.
+//! With `wandering`, each link lies on one of the preset paths, whose delay and loss change.
 
 use std::time::Duration;
 
@@ -14,6 +15,7 @@ const TRAFFIC: [(u32, u32); 4] = [(120, 50), (60, 33), (300, 100), (200, 25)];
 /// In packets. Zero stands for a policer.
 const QUEUES: [u32; 7] = [0, 5, 10, 20, 50, 200, 1000];
 const LOSS_PERCENT: [f32; 4] = [0.0, 0.0, 0.5, 2.0];
+const PRESETS: [&str; 3] = ["wifi", "mobile", "satellite"];
 const HEADERS: u32 = 52;
 /// The seconds of play before each stretch that is measured.
 const WARM_UPS: [u32; 2] = [20, 70];
@@ -25,9 +27,10 @@ struct Link {
 
 fn main() -> Result<(), FileError> {
     let shadow = std::env::args().any(|argument| argument == "shadow");
+    let wandering = std::env::args().any(|argument| argument == "wandering");
     let seed = std::env::args().find_map(|argument| argument.parse().ok());
     let mut rng = Rng::with_seed(seed.unwrap_or(1));
-    let links: Vec<_> = (0..LINKS).map(|_| draw(&mut rng)).collect();
+    let links: Vec<_> = (0..LINKS).map(|_| draw(&mut rng, wandering)).collect();
     for warm_up in WARM_UPS {
         let (mut worse, mut better, mut sums) = (0, 0, [0.0; 2]);
         for link in &links {
@@ -57,7 +60,7 @@ fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
     choices[rng.usize(..choices.len())]
 }
 
-fn draw(rng: &mut Rng) -> Link {
+fn draw(rng: &mut Rng, wandering: bool) -> Link {
     let (players, (size, gap)) = (pick(rng, &PLAYERS), pick(rng, &TRAFFIC));
     let (load, rtt, jitter) = (rng.u32(35..=90), rng.u32(20..=240), pick(rng, &[0, 0, 3]));
     let (queue, loss) = (pick(rng, &QUEUES), pick(rng, &LOSS_PERCENT));
@@ -66,7 +69,11 @@ fn draw(rng: &mut Rng) -> Link {
         0 => format!("police = '{rate}bit'"),
         _ => format!("rate = '{rate}bit', queue = {queue}"),
     };
-    let path = format!("rtt = '{rtt}ms', jitter = '{jitter}ms', loss = '{loss}%', {bottleneck}");
+    let way = match wandering {
+        true => format!("recording = '{}'", pick(rng, &PRESETS)),
+        false => format!("rtt = '{rtt}ms', jitter = '{jitter}ms', loss = '{loss}%'"),
+    };
+    let path = format!("{way}, {bottleneck}");
     // With fixed gaps, the time of two players' handshakes would decide if they collide for ever.
     let [shortest, longest] = [0.8, 1.2].map(|by| Duration::from_millis(gap.into()).mul_f32(by));
     let gaps = format!(

@@ -5,6 +5,7 @@
 use std::time::Duration;
 
 use fastrand::Rng;
+use thintcp_link::Preset;
 use thintcp_settings::{FileError, Source};
 use thintcp_sim::Study;
 
@@ -15,7 +16,6 @@ const TRAFFIC: [(u32, u32); 4] = [(120, 50), (60, 33), (300, 100), (200, 25)];
 /// In packets. Zero stands for a policer.
 const QUEUES: [u32; 7] = [0, 5, 10, 20, 50, 200, 1000];
 const LOSS_PERCENT: [f32; 4] = [0.0, 0.0, 0.5, 2.0];
-const PRESETS: [&str; 3] = ["wifi", "mobile", "satellite"];
 const HEADERS: u32 = 52;
 /// The seconds of play before each stretch that is measured.
 const WARM_UPS: [u32; 2] = [20, 70];
@@ -70,7 +70,7 @@ fn draw(rng: &mut Rng, wandering: bool) -> Link {
         _ => format!("rate = '{rate}bit', queue = {queue}"),
     };
     let way = match wandering {
-        true => format!("recording = '{}'", pick(rng, &PRESETS)),
+        true => format!("recording = '{}'", pick(rng, Preset::NAMED).0),
         false => format!("rtt = '{rtt}ms', jitter = '{jitter}ms', loss = '{loss}%'"),
     };
     let path = format!("{way}, {bottleneck}");

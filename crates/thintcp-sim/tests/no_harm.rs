@@ -2,9 +2,12 @@
 
 #[path = "support/compare.rs"]
 mod compare;
+#[path = "support/recording.rs"]
+mod recording;
 mod support;
 
 use compare::{PLAYER, off_and_on, sweep};
+use recording::path_file;
 use support::{late, one_run};
 use thintcp_sim::Run;
 
@@ -307,13 +310,12 @@ fn shadow_mode_keeps_all_who_shared_a_queue_from_their_copies() {
 fn a_longer_route_does_not_make_writes_wait() {
     for (count, longer) in [(4, 150), (4, 250), (20, 150), (20, 250)] {
         // Each player rides a minute of its own, and all meet the new route at once.
-        let mut rows = String::from("time_ms,down_ms,down_loss,up_ms,up_loss\n");
+        let mut rows = String::new();
         for tenth in 0..600 * count {
             let delay = if tenth % 600 < 250 { 30 } else { 30 + longer };
             rows += &format!("{},{delay},0,30,0\n", 100 * tenth);
         }
-        let file = tempfile::Builder::new().suffix(".csv").tempfile().unwrap();
-        std::fs::write(&file, rows).unwrap();
+        let file = path_file(&rows);
         let [off, on] = off_and_on(&format!(
             "warm_up = '20s'\nduration = '20s'\npath.recording = '{}'
             flow = [{{ profile = 'tick20', count = {count} }}]",

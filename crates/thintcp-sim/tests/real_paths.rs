@@ -1,8 +1,11 @@
 //! Adaptive redundancy on generated twins of real paths and traffic. `scripts/latency real`
 //! runs such cases live; here a sender without redundancy stands for Linux.
 
+#[path = "support/recording.rs"]
+mod recording;
 mod support;
 
+use recording::path_file;
 use support::{late, one_run, runs};
 use thintcp_sim::Run;
 
@@ -290,14 +293,13 @@ fn with_the_same_plan_shadow_mode_costs_at_most_a_header_more() {
 #[test]
 fn shadow_mode_keeps_up_in_spells_that_lose_only_some_packets() {
     let mut rng = fastrand::Rng::with_seed(1);
-    let mut rows = String::from("time_ms,down_ms,down_loss,up_ms,up_loss\n");
+    let mut rows = String::new();
     for tenth in 0..6000 {
         let is_lossy = tenth % 200 < 20 && rng.bool();
         let loss = if is_lossy { 0.2 + 0.7 * rng.f32() } else { 0.0 };
         rows += &format!("{},85,{loss},85,0\n", 100 * tenth);
     }
-    let file = tempfile::Builder::new().suffix(".csv").tempfile().unwrap();
-    std::fs::write(&file, rows).unwrap();
+    let file = path_file(&rows);
     let both = runs(&format!(
         "warm_up = '12s'\nduration = '40s'\nrepeats = 2\nsweep.shadow = [false, true]
         path.recording = '{}'\nflow = [{{ profile = 'tick20', count = 47, one_address = true }}]",

@@ -1,5 +1,9 @@
 //! A second look at a conviction. A download's queue or heavy random loss can pass for
 //! congestion in a trial, but then stays for as long as the copies are away.
+//!
+//! A longer route stays too, and says nothing of the link's room. A wrong pardon floods that link
+//! again. So against a *firm* conviction, a queue counts only if every message meets it, and only as
+//! far as there is loss to hide.
 
 use super::sample::Sample;
 use super::symptoms::PLAUSIBLE_LOSS;
@@ -17,6 +21,9 @@ const FOREIGN_QUEUE: f32 = 40.0;
 /// On a link that one stream can fill, a message takes up to this much longer than the least RTT,
 /// even without a queue.
 const NARROW_WIRE: f32 = 60.0;
+/// Against a firm conviction, a queue counts in full from this much loss on, and always for this share.
+const WORTHWHILE_LOSS: f32 = 0.02;
+const SLOWEST_PACE: f32 = 0.15;
 /// Copies are not the cause if this share of the loss outlasts them.
 const OUTLASTING: f32 = 0.65;
 /// Loss is averaged over about this many messages.
@@ -33,12 +40,16 @@ pub(super) struct Alibi {
     seconds: f32,
     pardons: u8,
     was_swamped: bool,
+    is_firm: bool,
 }
 
 impl Alibi {
-    pub(super) fn on_conviction(&mut self, conviction: &Conviction) {
+    /// A conviction is firm unless two bad spells could have brought it on a path that was fine before.
+    pub(super) fn on_conviction(&mut self, conviction: &Conviction, is_new_load: bool) {
         (self.blamed_loss, self.seconds) = (self.blamed_loss.max(conviction.loss), 0.0);
         self.was_swamped |= conviction.is_swamped;
+        let is_measured = conviction.narrowness.is_some() || conviction.drained_backlog;
+        self.is_firm |= is_measured || is_new_load || self.pardons > 0;
     }
 
     /// Whether so much `loss` without copies is about what they were blamed for.
@@ -49,14 +60,15 @@ impl Alibi {
     /// Takes a period in which copies were held back. Returns whether they are cleared.
     pub(super) fn clears(&mut self, period: &Sample, seconds: f32) -> bool {
         self.loss += (period.messages / MESSAGES).min(0.5) * (period.loss() - self.loss);
-        self.queue = period.queue().unwrap_or(self.queue);
-        let is_lossy = self.blamed_loss > PLAUSIBLE_LOSS && self.explains(self.loss);
-        let on_wire = if period.is_shared() { 0.0 } else { NARROW_WIRE };
-        let lasts = is_lossy || self.queue > FOREIGN_QUEUE + on_wire;
+        let queue = match self.is_firm {
+            true => period.shortest_queue(),
+            false => period.queue(),
+        };
+        self.queue = queue.unwrap_or(self.queue);
         if self.seconds == 0.0 {
             self.first_queue = self.queue;
         }
-        self.seconds = (self.seconds + seconds * if lasts { 1.0 } else { -SETBACK }).max(0.0);
+        self.seconds = (self.seconds + seconds * self.pace(period)).max(0.0);
         let watch = if self.was_swamped {
             SWAMPED_WATCH
         } else {
@@ -69,5 +81,19 @@ impl Alibi {
         let is_cleared = self.queue > self.first_queue - FOREIGN_QUEUE;
         (self.pardons, self.seconds) = (self.pardons.saturating_add(is_cleared.into()), 0.0);
         is_cleared
+    }
+
+    /// How fast the time of `period` counts towards a pardon.
+    fn pace(&self, period: &Sample) -> f32 {
+        let on_wire = if period.is_shared() { 0.0 } else { NARROW_WIRE };
+        if self.blamed_loss > PLAUSIBLE_LOSS && self.explains(self.loss) {
+            1.0
+        } else if self.queue <= FOREIGN_QUEUE + on_wire {
+            -SETBACK
+        } else if self.is_firm {
+            (self.loss / WORTHWHILE_LOSS).clamp(SLOWEST_PACE, 1.0)
+        } else {
+            1.0
+        }
     }
 }

@@ -84,6 +84,10 @@ impl Case {
         }
     }
 
+    pub(super) fn is_new_load(&self) -> bool {
+        self.is_new_load
+    }
+
     pub(super) fn is_clean(&self) -> bool {
         self.strikes == 0
     }

@@ -253,7 +253,7 @@ impl Guard {
     /// [RFC 3168]: https://www.rfc-editor.org/rfc/rfc3168
     pub(super) fn on_mark(&mut self, now: Instant) {
         if self.is_open() || now.since(self.tainted_until) >= MARK_ECHO {
-            self.alibi.on_conviction(&Conviction::default());
+            self.alibi.on_conviction(&Conviction::default(), false);
             self.convict(now, &Conviction::default(), true, None);
         }
     }
@@ -339,7 +339,7 @@ impl Guard {
             Verdict::Ours(conviction) => {
                 let (left, usual) = (conviction.left, self.symptoms.own_loss());
                 self.blames_all = conviction.by_all;
-                self.alibi.on_conviction(&conviction);
+                (self.alibi).on_conviction(&conviction, self.case.is_new_load());
                 // A trial for a queue alone is too short to measure the loss.
                 let is_measured = conviction.loss > 0.0 && left.loss < usual;
                 (self.symptoms).excuse(if is_measured { left.loss } else { usual }, left.queue);

@@ -14,6 +14,7 @@ pub(super) struct Sample {
     timed: f32,
     queued: f32,
     queues: f32,
+    shortest_queue: f32,
     /// The queue above which the latest was counted.
     pub(super) queue_limit: f32,
     /// How many streams the guard was watching then.
@@ -27,6 +28,9 @@ impl Sample {
         self.spending += message.spending;
         (self.queue_limit, self.streams) = (queue_limit, streams.min(2) as u8);
         if let Some(queue) = message.queue() {
+            self.shortest_queue = self
+                .shortest_queue()
+                .map_or(queue, |least| least.min(queue));
             self.timed += 1.0;
             self.queued += f32::from(queue > queue_limit);
             self.queues += queue;
@@ -59,6 +63,7 @@ impl Sample {
             timed: 1.0,
             queued: 1.0,
             queues: queue,
+            shortest_queue: queue,
             queue_limit,
             ..self
         }
@@ -101,5 +106,9 @@ impl Sample {
 
     pub(super) fn queue(&self) -> Option<f32> {
         (self.timed > 0.0).then(|| self.queues / self.timed)
+    }
+
+    pub(super) fn shortest_queue(&self) -> Option<f32> {
+        (self.timed > 0.0).then_some(self.shortest_queue)
     }
 }

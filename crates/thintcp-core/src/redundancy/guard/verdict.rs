@@ -29,7 +29,9 @@ pub(super) struct Conviction {
     pub(super) is_certain: bool,
     /// Several streams waited in a long queue, and it has gone.
     pub(super) drained_shared_queue: bool,
-    /// Several waited in one, and could not merge their writes to drain it.
+    /// A queue has gone that was too long for a bad spell or a new route.
+    pub(super) drained_backlog: bool,
+    /// Several waited in a long queue, and could not merge their writes to drain it.
     pub(super) is_swamped: bool,
     /// No bad spell would have looked like it.
     pub(super) is_proof: bool,

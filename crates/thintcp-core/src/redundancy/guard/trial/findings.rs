@@ -25,6 +25,8 @@ const POLICER_HINT: f32 = 0.2;
 const NO_QUEUE: f32 = 3.0;
 /// Only an overload leaves streams losing together for this long after their copies, and then ends.
 const AFTERMATH: Span = Span::from_secs(3);
+/// A queue that falls by this much was a backlog. A bad spell or a new route adds less.
+const BACKLOG: f32 = 250.0;
 
 impl Trial {
     pub(super) fn is_suspect(&self) -> bool {
@@ -137,6 +139,7 @@ impl Trial {
                 || (self.alarm.queued && step.has_drained_steadily())
                 || (was_overload && before.is_shared()),
             drained_shared_queue: before.is_shared() && self.had_long_queue() && !self.is_queued(),
+            drained_backlog: self.alarm.queued && self.peak - step.low > BACKLOG,
             is_swamped,
             is_proof: is_overrun
                 || self.testimony > 0

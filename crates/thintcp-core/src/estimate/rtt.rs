@@ -23,6 +23,8 @@ pub(crate) struct Rtt {
     /// Until then the second holds the least of the rough ones.
     minima: [Span; 2],
     period_began: Instant,
+    /// The last two exact samples. In milliseconds, they fit beside the flag.
+    latest: [u16; 2],
     cautious: bool,
 }
 
@@ -38,6 +40,11 @@ impl Rtt {
     /// The smoothed RTT, or a guess before the first sample.
     pub(crate) fn smoothed_or_default(&self) -> Span {
         self.smoothed().unwrap_or(INITIAL_RTO)
+    }
+
+    /// The lesser of the last two samples, since one long wait alone may be a stall.
+    pub(crate) fn latest(&self) -> Span {
+        Span::from_millis(self.latest[0].min(self.latest[1]).into())
     }
 
     pub(crate) fn variation(&self) -> Span {
@@ -60,6 +67,7 @@ impl Rtt {
     pub(crate) fn sample(&mut self, now: Instant, rtt: Span) {
         self.rough_sample(rtt);
         let rtt = bounded(rtt);
+        self.latest = [rtt.as_millis_f32() as u16, self.latest[0]];
         if self.min().is_none() {
             (self.minima, self.period_began) = ([rtt; 2], now);
         } else if now >= self.period_began + MIN_PERIOD {

@@ -12,6 +12,8 @@ const MAX_SCAN: usize = 64;
 /// How much later than the RTT an ACK is overdue: by then the first two copies would
 /// have drawn theirs too.
 const OVERDUE_MARGIN: Span = Span::from_millis(35);
+/// A round trip this far above the least is spent in a backlog. A bad spell seldom adds as much.
+const BACKLOG: Span = Span::from_millis(300);
 /// A retransmission is late already, so its copies only keep it from being later still.
 const COPIES_OF_RETRANSMISSION: u8 = 2;
 
@@ -44,7 +46,7 @@ impl Schedule<'_> {
     /// Whether a record of this `age` is worth a ride, although it is owed none.
     pub(super) fn offers_ride(self, age: Span, view: &View) -> bool {
         matches!(self, Self::Planned(plan, goal) if plan.expects_outages
-            && (age < goal * 2 || age > view.rtt.smoothed_or_default() + SPACING))
+            && (age < goal * 2 || (age > view.rtt.smoothed_or_default() + SPACING && !is_backlogged(view))))
     }
 
     /// Whether a record of this `age` is too late already, and its ACK due before its next copy.
@@ -57,7 +59,7 @@ impl Schedule<'_> {
     /// costs nothing while ACKs come on time, and beats the tail probe by a round trip.
     fn overdue_at(self, view: &View) -> Option<Instant> {
         let head = view.flight.head().filter(|head| head.is_thin())?;
-        matches!(self, Self::Planned(plan, _) if plan.copies() > 1)
+        matches!(self, Self::Planned(plan, _) if plan.copies() > 1 && !is_backlogged(view))
             .then_some(head.first_sent + (view.rtt.smoothed()? + OVERDUE_MARGIN))
     }
 
@@ -104,6 +106,12 @@ impl Schedule<'_> {
         let write = rhythm.next_write();
         Some((write.filter(|&write| due < write && write <= due + patience)).unwrap_or(due))
     }
+}
+
+/// Behind a growing backlog every ACK seems overdue. The full packets that would follow add seconds
+/// to it, before the guard hears of them.
+fn is_backlogged(view: &View) -> bool {
+    (view.rtt.min()).is_some_and(|least| view.rtt.latest() > least + BACKLOG)
 }
 
 /// The time from a record's previous transmission to copy number `copies + 1`, where no plan

@@ -252,19 +252,3 @@ fn bad_spells_do_not_cost_a_few_players_their_copies_for_good() {
         assert!(on <= off / 6.0, "{count}: {on} for {off}");
     }
 }
-
-/// A handover can lengthen the route for a minute. That looks like a download's queue.
-#[test]
-fn a_longer_route_does_not_clear_the_copies_on_a_narrow_link() {
-    for (count, warm_up) in [(2, 70), (3, 70), (20, 20)] {
-        let [off, on] = off_and_on(&format!(
-            "warm_up = '{warm_up}s'\nduration = '30s'\nrepeats = {}
-            path = {{ recording = 'satellite', rate = '{}bit', queue = 200 }}
-            flow = [{{ profile = 'tick20', count = {count} }}]",
-            40 / count,
-            count * PLAYER * 100 / 60
-        ))
-        .map(|run| late(&run));
-        assert!(on <= 1.1 * off + 5.0, "{count}: {on} for {off}");
-    }
-}

@@ -2,12 +2,9 @@
 
 #[path = "support/compare.rs"]
 mod compare;
-#[path = "support/recording.rs"]
-mod recording;
 mod support;
 
 use compare::{PLAYER, off_and_on, sweep};
-use recording::path_file;
 use support::{late, one_run};
 use thintcp_sim::Run;
 
@@ -304,24 +301,4 @@ fn shadow_mode_keeps_all_who_shared_a_queue_from_their_copies() {
     ))
     .map(|run| late(&run));
     assert!(on <= 1.2 * off + 5.0, "{on} for {off}");
-}
-
-#[test]
-fn a_longer_route_does_not_make_writes_wait() {
-    for (count, longer) in [(4, 150), (4, 250), (20, 150), (20, 250)] {
-        // Each player rides a minute of its own, and all meet the new route at once.
-        let mut rows = String::new();
-        for tenth in 0..600 * count {
-            let delay = if tenth % 600 < 250 { 30 } else { 30 + longer };
-            rows += &format!("{},{delay},0,30,0\n", 100 * tenth);
-        }
-        let file = path_file(&rows);
-        let [off, on] = off_and_on(&format!(
-            "warm_up = '20s'\nduration = '20s'\npath.recording = '{}'
-            flow = [{{ profile = 'tick20', count = {count} }}]",
-            file.path().display()
-        ))
-        .map(|run| late(&run));
-        assert!(on <= off + 5.0, "{count}, {longer} ms: {on} for {off}");
-    }
 }

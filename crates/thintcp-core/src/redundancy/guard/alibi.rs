@@ -3,7 +3,7 @@
 //!
 //! A longer route stays too, and says nothing of the link's room. A wrong pardon floods that link
 //! again. So against a *firm* conviction, a queue counts only if every message meets it, and only as
-//! far as there is loss to hide.
+//! far as there is loss to hide. One that is much shorter than the copies were blamed for counts least.
 
 use super::sample::Sample;
 use super::symptoms::PLAUSIBLE_LOSS;
@@ -24,15 +24,16 @@ const NARROW_WIRE: f32 = 60.0;
 /// Against a firm conviction, a queue counts in full from this much loss on, and always for this share.
 const WORTHWHILE_LOSS: f32 = 0.02;
 const SLOWEST_PACE: f32 = 0.15;
-/// Copies are not the cause if this share of the loss outlasts them.
+/// Copies are not the cause if this share of the trouble outlasts them.
 const OUTLASTING: f32 = 0.65;
 /// Loss is averaged over about this many messages.
 const MESSAGES: f32 = 100.0;
 
 #[derive(Debug, Default)]
 pub(super) struct Alibi {
-    /// The worst loss that copies were convicted of.
+    /// The worst loss and queue that copies were convicted of.
     blamed_loss: f32,
+    blamed_queue: f32,
     loss: f32,
     queue: f32,
     /// The queue when the trouble began to last.
@@ -44,12 +45,11 @@ pub(super) struct Alibi {
 }
 
 impl Alibi {
-    /// A conviction is firm unless two bad spells could have brought it on a path that was fine before.
-    pub(super) fn on_conviction(&mut self, conviction: &Conviction, is_new_load: bool) {
+    pub(super) fn on_conviction(&mut self, conviction: &Conviction, is_firm: bool) {
         (self.blamed_loss, self.seconds) = (self.blamed_loss.max(conviction.loss), 0.0);
+        self.blamed_queue = self.blamed_queue.max(conviction.peak);
         self.was_swamped |= conviction.is_swamped;
-        let is_measured = conviction.narrowness.is_some() || conviction.drained_backlog;
-        self.is_firm |= is_measured || is_new_load || self.pardons > 0;
+        self.is_firm |= is_firm || self.pardons > 0;
     }
 
     /// Whether so much `loss` without copies is about what they were blamed for.
@@ -90,10 +90,12 @@ impl Alibi {
             1.0
         } else if self.queue <= FOREIGN_QUEUE + on_wire {
             -SETBACK
-        } else if self.is_firm {
-            (self.loss / WORTHWHILE_LOSS).clamp(SLOWEST_PACE, 1.0)
-        } else {
+        } else if !self.is_firm {
             1.0
+        } else if self.queue < OUTLASTING * self.blamed_queue {
+            SLOWEST_PACE
+        } else {
+            (self.loss / WORTHWHILE_LOSS).clamp(SLOWEST_PACE, 1.0)
         }
     }
 }

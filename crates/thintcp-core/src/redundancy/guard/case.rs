@@ -17,6 +17,8 @@ const PROVEN: u8 = 3;
 const PROBATION: Span = Span::from_secs(15);
 /// Trouble that came back with the copies, and took this long to go with them, was their backlog.
 const BACKLOG: Span = Span::from_secs(1);
+/// A full link is in trouble again before the copies are back at this ratio. A bad spell seldom is.
+const PROMPT_RELAPSE: f32 = 3.0;
 /// The streams that a path carries without trouble are averaged over this many seconds. A load
 /// is new while that average is below this share of it, which is for its first eight.
 const MEMORY: f32 = 5.0;
@@ -84,10 +86,6 @@ impl Case {
         }
     }
 
-    pub(super) fn is_new_load(&self) -> bool {
-        self.is_new_load
-    }
-
     pub(super) fn is_clean(&self) -> bool {
         self.strikes == 0
     }
@@ -128,10 +126,18 @@ impl Case {
         let was_backlog = conviction.took > BACKLOG || conviction.drained_shared_queue;
         let is_certain = conviction.is_certain || (relapse && was_backlog);
         match self.is_new_load {
-            _ if conviction.is_proof => true,
+            _ if conviction.is_attested || conviction.has_lingered => true,
             true => is_certain || relapse || !self.is_clean(),
             false => is_certain && !self.is_clean(),
         }
+    }
+
+    /// Whether `conviction` is more than two bad spells could have brought on a path that was fine
+    /// before. It may have ended a ramp, which has then `failed`.
+    pub(super) fn is_firm(&self, conviction: &Conviction, failed: Option<Ramp>) -> bool {
+        let is_measured = conviction.narrowness.is_some() || conviction.drained_backlog;
+        let is_prompt = failed.is_some_and(|ramp| ramp.allowance().ratio < PROMPT_RELAPSE);
+        self.is_new_load || conviction.is_attested || is_measured || is_prompt
     }
 
     /// Notes a conviction, and returns how the copies are to come back.

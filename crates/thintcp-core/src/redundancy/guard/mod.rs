@@ -149,7 +149,7 @@ impl Guard {
 
     /// Whether copies are known to fill this link, from a trial or from its rate.
     pub(super) fn knows_link_is_narrow(&self) -> bool {
-        self.holds_proof() || self.trial().is_some_and(Trial::is_for_narrow_link)
+        self.holds_proof() || self.trial().is_some_and(Trial::is_for_measured_limit)
     }
 
     /// Whether it has proven its case, and the copies are not all back yet.
@@ -337,12 +337,10 @@ impl Guard {
     fn carry_out(&mut self, now: Instant, verdict: Verdict, ramp: Option<Ramp>, had_copies: bool) {
         let (conviction, is_proof) = match verdict {
             Verdict::Ours(conviction) => {
-                let (left, usual) = (conviction.left, self.symptoms.own_loss());
                 self.blames_all = conviction.by_all;
-                (self.alibi).on_conviction(&conviction, self.case.is_new_load());
-                // A trial for a queue alone is too short to measure the loss.
-                let is_measured = conviction.loss > 0.0 && left.loss < usual;
-                (self.symptoms).excuse(if is_measured { left.loss } else { usual }, left.queue);
+                let is_firm = self.case.is_firm(&conviction, ramp.filter(|_| had_copies));
+                self.alibi.on_conviction(&conviction, is_firm);
+                self.symptoms.on_conviction(&conviction);
                 (conviction, self.case.is_proof(&conviction, ramp.is_some()))
             }
             Verdict::NotOurs {

@@ -4,6 +4,7 @@
 use super::Narrowness;
 use super::plateau::Plateau;
 use super::sample::Sample;
+use super::verdict::Conviction;
 
 /// The usual loss is an average over this long, or over so many messages if that is longer.
 /// It starts high, since the first ACKs to arrive are those that met no loss.
@@ -182,6 +183,19 @@ impl Symptoms {
             own_queue: queue,
             ..Self::default()
         };
+    }
+
+    /// Accepts the trouble that the copies have left behind.
+    pub(super) fn on_conviction(&mut self, conviction: &Conviction) {
+        let (left, usual) = (conviction.left, self.own_loss);
+        // A trial for a queue alone is too short to measure the loss.
+        let is_measured = conviction.loss > 0.0 && left.loss < usual;
+        // A long route would raise an alarm of its own, whose acquittal would undo the conviction.
+        let route = self.own_queue.min(conviction.last_queue);
+        let queue = left
+            .queue
+            .max(if route > SHARED_QUEUE { route } else { 0.0 });
+        self.excuse(if is_measured { left.loss } else { usual }, queue);
     }
 
     /// Takes the messages of one period.

@@ -23,6 +23,9 @@ pub(super) struct Conviction {
     /// The loss that they are blamed for, and what was left without them.
     pub(super) loss: f32,
     pub(super) left: Trouble,
+    /// The trial's longest queue, and the one at its end, even if too short to count as trouble.
+    pub(super) peak: f32,
+    pub(super) last_queue: f32,
     /// The ratio that passed, and how long the trouble outlasted the copies.
     pub(super) safe: f32,
     pub(super) took: Span,
@@ -33,8 +36,10 @@ pub(super) struct Conviction {
     pub(super) drained_backlog: bool,
     /// Several waited in a long queue, and could not merge their writes to drain it.
     pub(super) is_swamped: bool,
-    /// No bad spell would have looked like it.
-    pub(super) is_proof: bool,
+    /// A stream has measured that the link is too narrow: this one, or a group's witness.
+    pub(super) is_attested: bool,
+    /// The loss had lasted for longer than a bad spell would.
+    pub(super) has_lingered: bool,
     /// What the link had shown before the trial.
     pub(super) narrowness: Option<Narrowness>,
     /// It took the wide step.

@@ -131,6 +131,8 @@ impl Trial {
                 0.0
             },
             left: Trouble { loss, queue },
+            peak: self.peak,
+            last_queue: step.queue,
             safe: step.allowance.ratio,
             took,
             is_certain: is_swamped
@@ -141,9 +143,8 @@ impl Trial {
             drained_shared_queue: before.is_shared() && self.had_long_queue() && !self.is_queued(),
             drained_backlog: self.alarm.queued && self.peak - step.low > BACKLOG,
             is_swamped,
-            is_proof: is_overrun
-                || self.testimony > 0
-                || (self.is_for_lingering_loss() && self.had_copies()),
+            is_attested: is_overrun || self.testimony > 0,
+            has_lingered: self.is_for_lingering_loss() && self.had_copies(),
             narrowness,
             by_all: match scope.streams {
                 // They take seconds to recover from their own copies, and that may end in the wide

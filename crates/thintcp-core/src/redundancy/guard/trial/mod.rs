@@ -113,6 +113,11 @@ impl Trial {
         self.alarm.narrowness.is_some()
     }
 
+    /// Whether the link's rate alone speaks against the copies. A lossy spell can pass for an overflow.
+    pub(super) fn is_for_measured_limit(&self) -> bool {
+        (self.alarm.narrowness).is_some_and(|link| !matches!(link, Narrowness::Overflow { .. }))
+    }
+
     /// Whether the trouble came with a queue, if only a short one.
     pub(in crate::redundancy) fn has_queue(&self) -> bool {
         self.alarm.queued || self.peak > self.alarm.evidence.queue_limit / 2.0

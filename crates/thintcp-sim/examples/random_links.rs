@@ -1,6 +1,7 @@
 //! Draws narrow links at random, and prints where adaptive redundancy makes their players later than
 //! no copies would. A number is the seed of the draw. With `shadow`, the copies are shadow mode's.
 //! With `wandering`, each link lies on one of the preset paths, whose delay and loss change.
+//! With `throttled`, it is wide for 20 s first, and PIE takes the place of a policer.
 
 use std::time::Duration;
 
@@ -20,21 +21,35 @@ const HEADERS: u32 = 52;
 /// The seconds of play before each stretch that is measured.
 const WARM_UPS: [u32; 2] = [20, 70];
 
+/// The seconds before a link is throttled.
+const WIDE: u32 = 20;
+
+#[derive(Clone, Copy)]
+struct Mode {
+    shadow: bool,
+    wandering: bool,
+    throttled: bool,
+}
+
 struct Link {
     description: String,
     scenario: String,
 }
 
 fn main() -> Result<(), FileError> {
-    let shadow = std::env::args().any(|argument| argument == "shadow");
-    let wandering = std::env::args().any(|argument| argument == "wandering");
+    let is_given = |word| std::env::args().any(|argument| argument == word);
+    let mode = Mode {
+        shadow: is_given("shadow"),
+        wandering: is_given("wandering"),
+        throttled: is_given("throttled"),
+    };
     let seed = std::env::args().find_map(|argument| argument.parse().ok());
     let mut rng = Rng::with_seed(seed.unwrap_or(1));
-    let links: Vec<_> = (0..LINKS).map(|_| draw(&mut rng, wandering)).collect();
+    let links: Vec<_> = (0..LINKS).map(|nth| draw(&mut rng, nth, mode)).collect();
     for warm_up in WARM_UPS {
         let (mut worse, mut better, mut sums) = (0, 0, [0.0; 2]);
         for link in &links {
-            let [off, adaptive] = late_per_1000(link, warm_up, shadow)?;
+            let [off, adaptive] = late_per_1000(link, warm_up, mode)?;
             sums = [sums[0] + off, sums[1] + adaptive];
             better += usize::from(is_later(off, adaptive));
             if is_later(adaptive, off) {
@@ -60,16 +75,19 @@ fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
     choices[rng.usize(..choices.len())]
 }
 
-fn draw(rng: &mut Rng, wandering: bool) -> Link {
+fn draw(rng: &mut Rng, nth: usize, mode: Mode) -> Link {
     let (players, (size, gap)) = (pick(rng, &PLAYERS), pick(rng, &TRAFFIC));
     let (load, rtt, jitter) = (rng.u32(35..=90), rng.u32(20..=240), pick(rng, &[0, 0, 3]));
     let (queue, loss) = (pick(rng, &QUEUES), pick(rng, &LOSS_PERCENT));
     let rate = players * (size + HEADERS) * 8000 / gap * 100 / load;
-    let bottleneck = match queue {
-        0 => format!("police = '{rate}bit'"),
-        _ => format!("rate = '{rate}bit', queue = {queue}"),
+    let rates = format!("rates = '1Gbit for {WIDE}s then {rate}bit'");
+    let bottleneck = match (queue, mode.throttled) {
+        (0, false) => format!("police = '{rate}bit'"),
+        (0, true) => format!("{rates}, aqm = 'pie'"),
+        (_, false) => format!("rate = '{rate}bit', queue = {queue}"),
+        (_, true) => format!("{rates}, queue = {queue}"),
     };
-    let way = match wandering {
+    let way = match mode.wandering {
         true => format!("recording = '{}'", pick(rng, Preset::NAMED).0),
         false => format!("rtt = '{rtt}ms', jitter = '{jitter}ms', loss = '{loss}%'"),
     };
@@ -81,10 +99,12 @@ fn draw(rng: &mut Rng, wandering: bool) -> Link {
         shortest.as_micros(),
         longest.as_micros()
     );
+    // With one seed for all, they would all ride the same stretch of a preset.
+    let seed = 1 + 100 * nth;
     Link {
         description: format!("{players} × {size} B every {gap} ms, {load}% load, {path}"),
         scenario: format!(
-            "repeats = {}\npath = {{ {path} }}
+            "seed = {seed}\nrepeats = {}\npath = {{ {path} }}
             flow = [{{ size = {size}, gap = '{gaps}', count = {players} }}]",
             (30 / players).max(2)
         ),
@@ -92,7 +112,8 @@ fn draw(rng: &mut Rng, wandering: bool) -> Link {
 }
 
 /// Without copies, and with them.
-fn late_per_1000(link: &Link, warm_up: u32, shadow: bool) -> Result<[f64; 2], FileError> {
+fn late_per_1000(link: &Link, warm_up: u32, mode: Mode) -> Result<[f64; 2], FileError> {
+    let (warm_up, shadow) = (warm_up + WIDE * u32::from(mode.throttled), mode.shadow);
     let scenario = format!(
         "warm_up = '{warm_up}s'\nduration = '30s'\nshadow = {shadow}\n{}
         sweep.tcp.redundancy = ['off', 'adaptive']",

@@ -302,3 +302,16 @@ fn shadow_mode_keeps_all_who_shared_a_queue_from_their_copies() {
     .map(|run| late(&run));
     assert!(on <= 1.2 * off + 5.0, "{on} for {off}");
 }
+
+/// After a stall, more writes are taken for lost than one packet holds. Each must not get a packet of
+/// its own, filled up with those just sent.
+#[test]
+fn one_players_timeouts_do_not_flood_the_link_of_others() {
+    let [off, on] = off_and_on(
+        "warm_up = '20s'\nduration = '30s'\nrepeats = 2
+        path = { recording = 'mobile', rate = '530kbit', queue = 1000 }
+        flow = [{ size = 60, gap = 'uniform:26ms:40ms', count = 10 }]",
+    )
+    .map(|run| late(&run));
+    assert!(on <= 1.1 * off + 5.0, "{on} for {off}");
+}

@@ -77,11 +77,16 @@ impl Copier {
         }
         let funds = self.funds(cx, view);
         let mut room = Room::new(cx.config, free.min(funds.bytes));
+        let may_join = |record: &Record| filling || record.is_thin();
+        // Lost records come first. Otherwise each would need a packet, full of those just sent.
+        let lost_end = room.extend_forward(view, index + 1, |record| {
+            record.fate == Fate::Lost && may_join(record)
+        });
         let start = if bundling {
             room.extend_back(view.flight, index, |_| true)
         } else {
             index
         };
-        start..room.extend_forward(view, index + 1, |record| filling || record.is_thin())
+        start..room.extend_forward(view, lost_end, may_join)
     }
 }

@@ -3,7 +3,7 @@
 //!
 //! A longer route stays too, and says nothing of the link's room. A wrong pardon floods that link
 //! again. So against a *firm* conviction, a queue counts only if every message meets it, and only as
-//! far as there is loss to hide. One that is much shorter than the copies were blamed for counts least.
+//! far as there is loss to hide. It counts least if the copies were blamed for far worse.
 
 use super::sample::Sample;
 use super::symptoms::PLAUSIBLE_LOSS;
@@ -24,6 +24,8 @@ const NARROW_WIRE: f32 = 60.0;
 /// Against a firm conviction, a queue counts in full from this much loss on, and always for this share.
 const WORTHWHILE_LOSS: f32 = 0.02;
 const SLOWEST_PACE: f32 = 0.15;
+/// A download's queue does not explain this much loss.
+const HEAVY_LOSS: f32 = 0.15;
 /// Copies are not the cause if this share of the trouble outlasts them.
 const OUTLASTING: f32 = 0.65;
 /// Loss is averaged over about this many messages.
@@ -92,7 +94,7 @@ impl Alibi {
             -SETBACK
         } else if !self.is_firm {
             1.0
-        } else if self.queue < OUTLASTING * self.blamed_queue {
+        } else if self.queue < OUTLASTING * self.blamed_queue || self.blamed_loss > HEAVY_LOSS {
             SLOWEST_PACE
         } else {
             (self.loss / WORTHWHILE_LOSS).clamp(SLOWEST_PACE, 1.0)

@@ -348,7 +348,7 @@ impl Guard {
                 is_level,
                 is_certain,
             } => {
-                self.symptoms.excuse(stayed.loss, stayed.queue);
+                self.symptoms.accept(stayed);
                 if ramp.is_none() && is_certain {
                     self.stage = Stage::Open;
                     return;

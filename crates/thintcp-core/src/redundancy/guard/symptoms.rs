@@ -73,6 +73,8 @@ pub(super) enum Stance {
 pub(super) struct Trouble {
     pub(super) loss: f32,
     pub(super) queue: f32,
+    /// The latest queue, even if it did not count as trouble.
+    pub(super) delay: f32,
 }
 
 /// Trouble that calls for a trial.
@@ -175,7 +177,7 @@ impl Symptoms {
     }
 
     /// Accepts this much trouble as the path's own.
-    pub(super) fn excuse(&mut self, loss: f32, queue: f32) {
+    fn excuse(&mut self, loss: f32, queue: f32) {
         let loss = loss.min(WORST_USUAL_LOSS);
         *self = Self {
             own_loss: loss,
@@ -190,12 +192,15 @@ impl Symptoms {
         let (left, usual) = (conviction.left, self.own_loss);
         // A trial for a queue alone is too short to measure the loss.
         let is_measured = conviction.loss > 0.0 && left.loss < usual;
-        // A long route would raise an alarm of its own, whose acquittal would undo the conviction.
-        let route = self.own_queue.min(conviction.last_queue);
-        let queue = left
-            .queue
-            .max(if route > SHARED_QUEUE { route } else { 0.0 });
-        self.excuse(if is_measured { left.loss } else { usual }, queue);
+        let loss = if is_measured { left.loss } else { usual };
+        self.accept(Trouble { loss, ..left });
+    }
+
+    /// Accepts the `trouble` that a trial has ended with. A long route stays known, or it would raise
+    /// an alarm of its own, whose acquittal would undo a conviction.
+    pub(super) fn accept(&mut self, trouble: Trouble) {
+        let route = Some(self.own_queue.min(trouble.delay)).filter(|&route| route > SHARED_QUEUE);
+        self.excuse(trouble.loss, trouble.queue.max(route.unwrap_or(0.0)));
     }
 
     /// Takes the messages of one period.

@@ -23,9 +23,8 @@ pub(super) struct Conviction {
     /// The loss that they are blamed for, and what was left without them.
     pub(super) loss: f32,
     pub(super) left: Trouble,
-    /// The trial's longest queue, and the one at its end, even if too short to count as trouble.
+    /// The trial's longest queue.
     pub(super) peak: f32,
-    pub(super) last_queue: f32,
     /// The ratio that passed, and how long the trouble outlasted the copies.
     pub(super) safe: f32,
     pub(super) took: Span,

@@ -106,14 +106,14 @@ impl Trial {
                 || (is_locked_out && scope.streams + scope.others <= FEW)
         });
         let is_swamped = scope.streams > 1 && self.is_swamped();
-        let narrowness = self.alarm.narrowness;
+        let (narrowness, delay) = (self.alarm.narrowness, step.queue);
         let is_overrun = matches!(narrowness, Some(Narrowness::Overrun { .. }));
         let is_policed = matches!(narrowness, Some(Narrowness::Policer { .. }));
         let needs_no_relief = is_swamped || is_overrun || is_policed || is_catching_up;
         if !(by_all || needs_no_relief || self.has_eased()) {
             let queue = if self.alarm.queued { self.peak } else { 0.0 };
             return Verdict::NotOurs {
-                stayed: Trouble { loss, queue },
+                stayed: Trouble { loss, queue, delay },
                 is_level: self.alarm.queued && queue < 2.0 * step.low && loss < PLAUSIBLE_LOSS,
                 is_certain: step.is_partial(),
             };
@@ -130,9 +130,8 @@ impl Trial {
             } else {
                 0.0
             },
-            left: Trouble { loss, queue },
+            left: Trouble { loss, queue, delay },
             peak: self.peak,
-            last_queue: step.queue,
             safe: step.allowance.ratio,
             took,
             is_certain: is_swamped

@@ -19,7 +19,7 @@ const QUEUES: [u32; 7] = [0, 5, 10, 20, 50, 200, 1000];
 const LOSS_PERCENT: [f32; 4] = [0.0, 0.0, 0.5, 2.0];
 const HEADERS: u32 = 52;
 /// The seconds of play before each stretch that is measured.
-const WARM_UPS: [u32; 2] = [20, 70];
+const WARM_UPS: [u32; 3] = [20, 70, 130];
 
 /// The seconds before a link is throttled.
 const WIDE: u32 = 20;

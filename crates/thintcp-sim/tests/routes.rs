@@ -91,3 +91,15 @@ fn a_satellites_wandering_does_not_excuse_a_link_that_is_throttled() {
         assert!(on <= 1.1 * off + 5.0, "{players}: {on} for {off}");
     }
 }
+
+/// Sooner or later, bad spells bring a firm conviction by chance. The players' routes then never all
+/// look like a queue at once.
+#[test]
+fn a_wrong_conviction_does_not_last_for_a_whole_game() {
+    let run = one_run(
+        "duration = '60min'\nseed = 22\npath.recording = 'satellite'
+        flow = [{ profile = 'tick20', count = 6 }]",
+    );
+    // Without copies it would be about 33.
+    assert!(late(&run) <= 10.0, "{}", late(&run));
+}

@@ -14,6 +14,9 @@ use super::verdict::Conviction;
 const WATCH: f32 = 10.0;
 /// Senders that cannot merge their writes may keep the queue of their own backlog for that long.
 const SWAMPED_WATCH: f32 = 20.0;
+/// Even a firm conviction can be wrong, and must not cost a whole game its copies. So it is firm
+/// only for this many seconds, which each pardon lengthens too.
+const FIRM_FOR: f32 = 120.0;
 /// A second without the trouble undoes this many with it.
 const SETBACK: f32 = 4.0;
 /// A queue of this many milliseconds may be a download's.
@@ -43,7 +46,9 @@ pub(super) struct Alibi {
     seconds: f32,
     pardons: u8,
     was_swamped: bool,
-    is_firm: bool,
+    was_firm: bool,
+    /// The seconds for which copies have been held back, since any pardon.
+    held: f32,
 }
 
 impl Alibi {
@@ -51,7 +56,7 @@ impl Alibi {
         (self.blamed_loss, self.seconds) = (self.blamed_loss.max(conviction.loss), 0.0);
         self.blamed_queue = self.blamed_queue.max(conviction.peak);
         self.was_swamped |= conviction.is_swamped;
-        self.is_firm |= is_firm || self.pardons > 0;
+        self.was_firm |= is_firm || self.pardons > 0;
     }
 
     /// Whether so much `loss` without copies is about what they were blamed for.
@@ -61,8 +66,9 @@ impl Alibi {
 
     /// Takes a period in which copies were held back. Returns whether they are cleared.
     pub(super) fn clears(&mut self, period: &Sample, seconds: f32) -> bool {
+        self.held += seconds;
         self.loss += (period.messages / MESSAGES).min(0.5) * (period.loss() - self.loss);
-        let queue = match self.is_firm {
+        let queue = match self.is_firm() {
             true => period.shortest_queue(),
             false => period.queue(),
         };
@@ -76,13 +82,24 @@ impl Alibi {
         } else {
             WATCH
         };
-        if self.seconds < watch * (1.0 + 3.0 * f32::from(self.pardons)) {
+        if self.seconds < watch * self.backoff() {
             return false;
         }
         // A backlog of the copies' own may still be draining.
         let is_cleared = self.queue > self.first_queue - FOREIGN_QUEUE;
-        (self.pardons, self.seconds) = (self.pardons.saturating_add(is_cleared.into()), 0.0);
+        self.seconds = 0.0;
+        if is_cleared {
+            (self.pardons, self.held) = (self.pardons.saturating_add(1), 0.0);
+        }
         is_cleared
+    }
+
+    fn backoff(&self) -> f32 {
+        1.0 + 3.0 * f32::from(self.pardons)
+    }
+
+    fn is_firm(&self) -> bool {
+        self.was_firm && self.held < FIRM_FOR * self.backoff()
     }
 
     /// How fast the time of `period` counts towards a pardon.
@@ -92,7 +109,7 @@ impl Alibi {
             1.0
         } else if self.queue <= FOREIGN_QUEUE + on_wire {
             -SETBACK
-        } else if !self.is_firm {
+        } else if !self.is_firm() {
             1.0
         } else if self.queue < OUTLASTING * self.blamed_queue || self.blamed_loss > HEAVY_LOSS {
             SLOWEST_PACE

@@ -123,7 +123,8 @@ pub(super) struct Guard {
     period: Sample,
     period_began: Instant,
     case: Case,
-    alibi: Alibi,
+    /// Boxed, since most addresses are never tried.
+    alibi: Option<Box<Alibi>>,
     /// Copies are known to have caused the losses of messages sent before this.
     tainted_until: Instant,
     blames_all: bool,
@@ -155,6 +156,10 @@ impl Guard {
     /// Whether it has proven its case, and the copies are not all back yet.
     fn holds_proof(&self) -> bool {
         !self.is_open() && self.case.is_proven()
+    }
+
+    fn alibi(&mut self) -> &mut Alibi {
+        self.alibi.get_or_insert_default()
     }
 
     fn stance(&self, streams: usize) -> Stance {
@@ -253,7 +258,7 @@ impl Guard {
     /// [RFC 3168]: https://www.rfc-editor.org/rfc/rfc3168
     pub(super) fn on_mark(&mut self, now: Instant) {
         if self.is_open() || now.since(self.tainted_until) >= MARK_ECHO {
-            self.alibi.on_conviction(&Conviction::default(), false);
+            self.alibi().on_conviction(&Conviction::default(), false);
             self.convict(now, &Conviction::default(), true, None);
         }
     }
@@ -278,7 +283,7 @@ impl Guard {
     }
 
     fn close_period(&mut self, now: Instant, period: &Sample, seconds: f32, scope: Scope) {
-        if self.holds_proof() && self.alibi.clears(period, seconds) {
+        if self.holds_proof() && self.alibi().clears(period, seconds) {
             return self.release();
         }
         let stance = self.stance(scope.streams);
@@ -304,7 +309,7 @@ impl Guard {
                 } else if !(is_full || self.symptoms.are_present())
                     && ramp.climb(self.symptoms.own_loss(), period, seconds)
                 {
-                    (self.stage, self.alibi) = (Stage::Open, Alibi::default());
+                    (self.stage, self.alibi) = (Stage::Open, None);
                 }
             }
             Stage::Trial(trial, interrupted) => {
@@ -339,7 +344,7 @@ impl Guard {
             Verdict::Ours(conviction) => {
                 self.blames_all = conviction.by_all;
                 let is_firm = self.case.is_firm(&conviction, ramp.filter(|_| had_copies));
-                self.alibi.on_conviction(&conviction, is_firm);
+                self.alibi().on_conviction(&conviction, is_firm);
                 self.symptoms.on_conviction(&conviction);
                 (conviction, self.case.is_proof(&conviction, ramp.is_some()))
             }
@@ -353,7 +358,8 @@ impl Guard {
                     self.stage = Stage::Open;
                     return;
                 }
-                let is_own = is_level || (stayed.queue == 0.0 && self.alibi.explains(stayed.loss));
+                let is_own =
+                    is_level || (stayed.queue == 0.0 && self.alibi().explains(stayed.loss));
                 // Trouble that came back with the copies counts against them, even if it stays.
                 let counts = self.case.is_proven() || (self.case.is_on_last_try() && !is_own);
                 if ramp.is_none() || !counts {

@@ -4,7 +4,7 @@ use std::fs::{self, DirBuilder};
 use std::os::unix::fs::DirBuilderExt;
 
 use tempfile::TempDir;
-use thintcp_tests::{Process, Site, binary, connect};
+use thintcp_tests::{Process, Site, binary, connect, eventually};
 use thintcp_tun::interface::namespace_cookie;
 
 use crate::names::{assert_kept, json_keys, log_fields, metrics};
@@ -22,6 +22,10 @@ fn the_command_lines_start_a_daemon() {
     let _backend = site.listen("0.0.0.0:7000");
     for line in released_lines("daemon-lines.txt") {
         start(&site, &copy, &line).stop();
+        // It can outlast the process by a moment, and the next line may ask for its name.
+        eventually("the device is gone", || {
+            !site.server.run("ip -brief link").contains("thin0")
+        });
     }
 }
 

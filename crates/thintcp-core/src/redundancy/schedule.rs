@@ -45,8 +45,9 @@ impl Schedule<'_> {
 
     /// Whether a record of this `age` is worth a ride, although it is owed none.
     pub(super) fn offers_ride(self, age: Span, view: &View) -> bool {
+        let is_overdue = || age > view.rtt.smoothed_or_default() + SPACING && !is_backlogged(view);
         matches!(self, Self::Planned(plan, goal) if plan.expects_outages
-            && (age < goal * 2 || (age > view.rtt.smoothed_or_default() + SPACING && !is_backlogged(view))))
+            && (age < goal * 2 || is_overdue()))
     }
 
     /// Whether a record of this `age` is too late already, and its ACK due before its next copy.

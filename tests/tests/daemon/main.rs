@@ -83,7 +83,9 @@ fn settings(host: &Host) -> String {
     host.run(
         "nft list ruleset; ip -o link | cut -d: -f2; ip rule; ip -6 rule
          ip route list table all | grep -v fe80:
-         grep . /proc/sys/net/ipv?/conf/*/*forwarding /proc/sys/net/ipv6/conf/*/accept_ra",
+         sysctls() { grep . /proc/sys/net/ipv?/conf/*/*forwarding /proc/sys/net/ipv6/conf/*/accept_ra; }
+         # A device may vanish between the listing of its files and their reading.
+         sysctls || sysctls",
     )
 }
 

@@ -147,8 +147,10 @@ pub fn download_rows() -> Vec<Row> {
     };
     let wired =
         [DEFAULT, Kind::Elsewhere, Kind::Direct].map(|kind| Proxy::start(Site::wired(), kind));
-    let [unlimited, elsewhere, bare] = medians(31, |_| {
-        wired.each_ref().map(|proxy| download(proxy, Meter::local))
+    // Where the threads happen to run moves a turn by a fifth, so there are many short ones.
+    let brief = || Meter::new(Duration::from_millis(100), Duration::from_millis(500));
+    let [unlimited, elsewhere, bare] = medians(101, |_| {
+        wired.each_ref().map(|proxy| download(proxy, brief))
     });
     let shaped = kinds.map(|kind| {
         let site = Site::wired();

@@ -38,7 +38,7 @@ pub mod plumbing {
     /// The socket that shadow mode watches through.
     #[cfg(target_os = "linux")]
     pub mod packet {
-        pub use crate::packet::{MAX_RANGES, PacketSocket, Seen, enable_prefetch};
+        pub use crate::packet::{MAX_DOWNLOADS, MAX_RANGES, PacketSocket, Seen, enable_prefetch};
     }
 
     /// The carrier's protocol without its socket, for the fuzzer.

@@ -55,9 +55,6 @@ use crate::wire::captured::Captured;
 use crate::wire::tcp::Flags;
 use crate::{Checksum, ConfigError, ConnectionId, EndpointConfig, Instant, Stats};
 
-/// Each fast download that is named costs a capture's filter a test for every packet.
-const MAX_FAST_DOWNLOADS: usize = 8;
-
 /// Follows a host's connections on the ports of its [`Watch`]es, and makes their copies.
 pub struct Follower {
     now: Instant,
@@ -70,8 +67,8 @@ pub struct Follower {
     timers: TimerQueue,
     /// The slots of the streams that may have a copy to send.
     ready: Vec<usize>,
-    /// The slots of the streams that may be fast downloads.
-    fast_downloads: Vec<usize>,
+    /// The host's port and the peer of the latest stream that has proven a fast download.
+    fast_download: Option<(u16, SocketAddr)>,
     /// How often the capture has lost packets. A stream catches up with it when next touched.
     gaps: u32,
     buffer: Vec<u8>,
@@ -97,7 +94,7 @@ impl Follower {
             past: Vec::new(),
             timers: TimerQueue::default(),
             ready: Vec::new(),
-            fast_downloads: Vec::new(),
+            fast_download: None,
             gaps: 0,
             buffer: vec![0; MAX_PACKET],
             prefetch: None,
@@ -196,22 +193,16 @@ impl Follower {
         };
         if self.drive(slot, |stream, cx| stream.on_received(cx, &captured)) == Life::Over {
             self.remove(slot);
-        } else if self.table[slot].stream.is_fast_download()
-            && self.fast_downloads.len() < MAX_FAST_DOWNLOADS
-            && !self.fast_downloads.contains(&slot)
-        {
-            self.fast_downloads.push(slot);
+        } else if self.table[slot].stream.take_proof_of_fast_download() {
+            self.fast_download = Some((flow.local_port, flow.remote()));
         }
     }
 
-    /// The host's port and the peer of some connections whose plain ACKs are of no use for now.
+    /// The host's port and the peer of a connection whose packets are of no use for the moment.
+    /// It is named again and again, for as long as they are shown and that holds.
     #[doc(hidden)]
-    pub fn fast_downloads(&mut self) -> Vec<(u16, SocketAddr)> {
-        let stream = |&slot: &usize| Some(&self.table.get(slot)?.stream);
-        (self.fast_downloads).retain(|slot| stream(slot).is_some_and(Stream::is_fast_download));
-        (self.fast_downloads.iter().filter_map(stream))
-            .map(|stream| (stream.flow.local_port, stream.flow.remote()))
-            .collect()
+    pub fn take_fast_download(&mut self) -> Option<(u16, SocketAddr)> {
+        self.fast_download.take()
     }
 
     /// Says that the capture has lost packets. Any connection may have ended among them, so

@@ -181,9 +181,13 @@ impl Stream {
         self.role == Role::Protected
     }
 
-    /// Whether it sends packets too large to be captured, so that its ACKs say nothing.
-    pub(super) fn is_fast_download(&self) -> bool {
-        self.acks_of_unseen == u8::MAX && !self.sent_fin
+    /// Whether it has shown, since this last held, that it sends packets too large to be captured.
+    pub(super) fn take_proof_of_fast_download(&mut self) -> bool {
+        let is_proven = self.acks_of_unseen == u8::MAX;
+        if is_proven {
+            self.acks_of_unseen = 0;
+        }
+        is_proven
     }
 
     /// The position that `seq` names. It is negative for bytes from before the stream was seen.

@@ -378,18 +378,22 @@ fn a_download_gets_no_copies_however_slow_it_is() {
 }
 
 #[test]
-fn only_the_hosts_own_download_makes_its_acks_needless() {
+fn only_the_hosts_own_download_makes_its_packets_needless() {
     let flood = |tap: &mut Tap| (0..300).for_each(|nth| _ = tap.receives(ack(100_000 + nth)));
     let mut tap = known(Adaptive);
     flood(&mut tap);
-    assert_eq!(tap.follower.fast_downloads(), []);
+    assert_eq!(tap.follower.take_fast_download(), None);
     // The capture has left out the large packets between these.
     tap.sends(write(90_001..91_001));
-    flood(&mut tap);
-    assert_eq!(tap.follower.fast_downloads().len(), 1);
+    for _ in 0..2 {
+        flood(&mut tap);
+        assert!(tap.follower.take_fast_download().is_some());
+        assert_eq!(tap.follower.take_fast_download(), None);
+    }
     tap.copies_in(TICK);
     tap.sends(write(91_001..91_101));
-    assert_eq!(tap.follower.fast_downloads(), []);
+    flood(&mut tap);
+    assert_eq!(tap.follower.take_fast_download(), None);
 }
 
 #[test]

@@ -16,6 +16,8 @@ use socket2::SockFilter;
 /// The most ranges of ports. The program must fit the 20 kB that older kernels allow a socket,
 /// twice over while it is replaced.
 pub const MAX_RANGES: usize = 256;
+/// The most downloads that are left out. Each costs every other packet a test.
+pub const MAX_DOWNLOADS: usize = 8;
 /// Anything larger is a download's, and costs least if it is never seen.
 pub(super) const LARGEST_PACKET: u32 = 16 * 1024;
 /// The longest link, IP and TCP headers, which is all that is needed of an incoming packet.
@@ -61,21 +63,21 @@ fn choose(value: u32, then: Vec<SockFilter>, otherwise: Vec<SockFilter>) -> Vec<
         .collect()
 }
 
-/// Drops an incoming segment from `peer` to `port`, unless it opens or closes a connection.
-fn drop_acks(&(port, peer): &(u16, SocketAddr)) -> [SockFilter; 7] {
+/// Drops a segment that the host's `port` sends to `peer`, or else one that it receives from
+/// there, unless it opens or closes the connection.
+fn drop_download(&(port, peer): &(u16, SocketAddr), is_outgoing: bool) -> [SockFilter; 7] {
     // The last word of an IPv6 address tells peers apart well enough.
-    let (offset, address) = match peer.ip() {
-        IpAddr::V4(ip) => (12, ip.to_bits()),
-        IpAddr::V6(ip) => (20, ip.to_bits() as u32),
+    let (as_source, as_destination, address) = match peer.ip() {
+        IpAddr::V4(ip) => (12, 16, ip.to_bits()),
+        IpAddr::V6(ip) => (20, 36, ip.to_bits() as u32),
+    };
+    let (offset, from, to) = match is_outgoing {
+        true => (as_destination, port, peer.port()),
+        false => (as_source, peer.port(), port),
     };
     [
         ip(BPF_LD | BPF_W | BPF_IND, 0),
-        branch(
-            BPF_JEQ,
-            u32::from(peer.port()) << 16 | u32::from(port),
-            0,
-            5,
-        ),
+        branch(BPF_JEQ, u32::from(from) << 16 | u32::from(to), 0, 5),
         ip(BPF_LD | BPF_W | BPF_ABS, offset),
         branch(BPF_JEQ, address, 0, 3),
         ip(BPF_LD | BPF_B | BPF_IND, 13),
@@ -84,7 +86,7 @@ fn drop_acks(&(port, peer): &(u16, SocketAddr)) -> [SockFilter; 7] {
     ]
 }
 
-/// Picks the segments of the host's `ports`, but for the ACKs of some `downloads`.
+/// Picks the segments of the host's `ports`, but for those of some `downloads`.
 pub(super) fn for_ports(
     ports: &[RangeInclusive<u16>],
     downloads: &[(u16, SocketAddr)],
@@ -117,14 +119,20 @@ pub(super) fn for_ports(
     ]);
 
     // Each leaves the host's port in the accumulator, and the bytes to keep in the index.
-    let outgoing = vec![
+    let drops = |is_outgoing| {
+        (downloads.iter().take(MAX_DOWNLOADS)).flat_map(move |it| drop_download(it, is_outgoing))
+    };
+    let mut outgoing = vec![
         op(BPF_LD | BPF_LEN, 0),
         branch(BPF_JGT, LARGEST_PACKET, 0, 1),
         DROP,
+    ];
+    outgoing.extend(drops(true));
+    outgoing.extend([
         ip(BPF_LD | BPF_H | BPF_IND, 0),
         op(BPF_LDX | BPF_IMM, LARGEST_PACKET),
-    ];
-    let mut incoming: Vec<_> = downloads.iter().flat_map(drop_acks).collect();
+    ]);
+    let mut incoming: Vec<_> = drops(false).collect();
     incoming.extend([
         ip(BPF_LD | BPF_H | BPF_IND, 2),
         op(BPF_LDX | BPF_IMM, HEADERS),

@@ -15,7 +15,7 @@ use socket2::{Domain, Socket, Type};
 use thintcp_core::Checksum;
 use thintcp_core::follow::{Follower, Outgoing, Route};
 
-pub use self::filter::MAX_RANGES;
+pub use self::filter::{MAX_DOWNLOADS, MAX_RANGES};
 pub use self::prefetch::enable_prefetch;
 use self::prefetch::load_packet;
 use self::sys::{Frame, Ring};
@@ -67,7 +67,7 @@ impl PacketSocket {
     }
 
     /// Shows the segments from and to these ports of the host: [`MAX_RANGES`] at most.
-    /// It leaves out the plain ACKs of [`downloads`](Follower::fast_downloads).
+    /// Of the first [`MAX_DOWNLOADS`] of `downloads`, it shows only the start and the end.
     pub fn set_ports(
         &self,
         ports: &[RangeInclusive<u16>],

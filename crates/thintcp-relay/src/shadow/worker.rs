@@ -4,14 +4,14 @@ use std::net::SocketAddr;
 use std::ops::RangeInclusive;
 use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
-use std::{io, thread};
+use std::{io, mem, thread};
 
 use rustix::event::{PollFd, PollFlags, poll};
 use thintcp_core::Instant;
 use thintcp_core::follow::Follower;
 use thintcp_io::device::Clock;
 use thintcp_io::plumbing::lock;
-use thintcp_io::plumbing::packet::{PacketSocket, Seen};
+use thintcp_io::plumbing::packet::{MAX_DOWNLOADS, PacketSocket, Seen};
 
 use super::{Event, Hook, Settings, State};
 use crate::lag::Lag;
@@ -42,7 +42,7 @@ struct Tap {
 pub(super) struct Worker {
     taps: Vec<Tap>,
     ports: Vec<RangeInclusive<u16>>,
-    /// The fast downloads whose ACKs the taps leave out.
+    /// The fast downloads that the taps leave out, until the next review.
     downloads: Vec<(u16, SocketAddr)>,
     clock: Clock,
     lag: Lag,
@@ -84,7 +84,11 @@ impl Worker {
             let mut state = lock(state);
             let (packets, copies) = self.turn(&mut state, deadline, nap);
             deadline = state.follower.next_deadline();
+            let download = state.follower.take_fast_download();
             drop(state);
+            if let Some(download) = download {
+                self.leave_out(download);
+            }
             let due = deadline.map_or(self.review_at, |at| at.min(self.review_at));
             nap = match packets {
                 0 | BATCH => Duration::ZERO,
@@ -195,25 +199,30 @@ impl Worker {
             }
         }
         (self.taps.iter_mut().filter_map(Tap::attach)).for_each(&*self.hook);
-        let downloads = lock(state).follower.fast_downloads();
-        self.leave_out(downloads);
+        // A game may have followed any of them. Those that go on are soon left out again.
+        if !mem::take(&mut self.downloads).is_empty() {
+            self.set_filters();
+        }
         self.review_at = self.clock.now() + REVIEW;
         let mut state = lock(state);
         state.stats.interfaces = self.interfaces();
         !state.is_stopped
     }
 
-    /// Capturing the ACKs of a fast download would slow it down.
-    fn leave_out(&mut self, downloads: Vec<(u16, SocketAddr)>) {
-        if downloads == self.downloads {
-            return;
+    /// Capturing a fast download's ACKs, and the small ends of its writes, would slow it down.
+    fn leave_out(&mut self, download: (u16, SocketAddr)) {
+        if self.downloads.len() < MAX_DOWNLOADS && !self.downloads.contains(&download) {
+            self.downloads.push(download);
+            self.set_filters();
         }
+    }
+
+    fn set_filters(&self) {
         for Tap { socket, .. } in &self.taps {
-            // Beside very many ranges, an older kernel may have no room for them.
-            let _ = (socket.set_ports(&self.ports, &downloads))
+            // Beside very many ranges, an older kernel may have no room for the downloads.
+            let _ = (socket.set_ports(&self.ports, &self.downloads))
                 .or_else(|_| socket.set_ports(&self.ports, &[]));
         }
-        self.downloads = downloads;
     }
 
     /// Watches the ports on an interface, which may be watched already.

@@ -183,7 +183,7 @@ fn a_download_arrives_whole_with_next_to_no_copies() {
 
 #[test]
 #[ignore = "needs root"]
-fn the_filter_leaves_out_only_the_plain_acks_of_the_downloads_that_it_is_given() {
+fn the_filter_shows_only_the_ends_of_the_downloads_that_it_is_given() {
     const FIN: u8 = 1;
     let site = Site::wired();
     let listener = site.listen("[::]:7000");
@@ -201,17 +201,25 @@ fn the_filter_leaves_out_only_the_plain_acks_of_the_downloads_that_it_is_given()
             pair.player.shutdown(std::net::Shutdown::Write).unwrap();
             assert_eq!((&pair.server).read(&mut [0]).unwrap(), 0);
         }
-        let mut incoming = Vec::new();
+        let mut shown = Vec::new();
         while socket.next_time().is_some() {
             socket.take(|seen| {
-                if let Seen::Incoming(packet) = seen {
-                    let tcp = &packet[ip_header_len..];
-                    incoming.push((u16::from_be_bytes([tcp[0], tcp[1]]), tcp[13] & FIN));
-                }
+                let (is_outgoing, packet) = match seen {
+                    Seen::Outgoing(outgoing) => (true, outgoing.packet),
+                    Seen::Incoming(packet) => (false, packet),
+                };
+                let tcp = &packet[ip_header_len..];
+                let peer = &tcp[if is_outgoing { 2 } else { 0 }..];
+                let port = u16::from_be_bytes([peer[0], peer[1]]);
+                shown.push((port, is_outgoing, tcp[13] & FIN));
             });
         }
-        let has = |peer: SocketAddr| [0, FIN].map(|fin| incoming.contains(&(peer.port(), fin)));
-        assert_eq!([has(download), has(other)], [[false, true], [true, true]]);
+        let has = |peer: SocketAddr| {
+            [(true, 0), (false, 0), (false, FIN)]
+                .map(|(is_outgoing, fin)| shown.contains(&(peer.port(), is_outgoing, fin)))
+        };
+        assert_eq!(has(download), [false, false, true]);
+        assert_eq!(has(other), [true; 3]);
     }
 }
 
@@ -231,8 +239,11 @@ fn a_fast_download_is_left_out_of_the_capture_until_the_game_begins() {
         });
         filter() != usual
     });
-    eventually("it changes back", || {
+    eventually("it changes back", || filter() == usual);
+    let messages = || figures(&site)["protected"]["messages"].as_u64().unwrap();
+    let before = messages();
+    eventually("the game is followed", || {
         deliver(&pair, 100);
-        filter() == usual
+        messages() > before
     });
 }

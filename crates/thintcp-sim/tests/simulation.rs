@@ -295,3 +295,17 @@ fn a_lossy_connection_does_not_slow_the_next_one_down() {
     assert!(uncached.max > 3.0 * uncached.p50, "{uncached:?}");
     assert_near(Some(cached.p50), uncached.p50, 0.01);
 }
+
+#[test]
+fn the_true_loss_counts_a_followers_copies_among_the_packets() {
+    for shadow in [false, true] {
+        let run = run(&format!(
+            "
+            shadow = {shadow}
+            duration = '30s'
+            path = {{ rtt = '130ms', loss = '5%' }}
+            flow = [{{ profile = 'tick20', count = 10 }}]"
+        ));
+        assert_near(run.all.loss_percent, 5.0, 0.1);
+    }
+}

@@ -88,8 +88,9 @@ pub(crate) struct LossTally {
 }
 
 impl LossTally {
-    pub(crate) fn record(&mut self, sender: &Info, dropped: u64) {
-        let (packets, repeats) = (sender.counters.data_packets_sent, sender.counters.repeats);
+    pub(crate) fn record(&mut self, sender: &Info, shadow_copies: u64, dropped: u64) {
+        let packets = sender.counters.data_packets_sent + shadow_copies;
+        let repeats = sender.counters.repeats + shadow_copies;
         self.data_packets += packets;
         self.repeats += repeats;
         self.dropped += dropped;

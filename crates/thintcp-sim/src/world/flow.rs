@@ -40,7 +40,9 @@ pub(super) struct Connection {
     pub(super) ids: [Option<ConnectionId>; 2],
     pub(super) streams: [Stream; 2],
     pub(super) segments: Segments,
-    /// The sender's data packets that the network has really dropped.
+    /// The copies that a follower has added to the sender's own packets.
+    pub(super) shadow_copies: u64,
+    /// The data packets, of either, that the network has really dropped.
     pub(super) dropped: u64,
     pub(super) own_delay: OwnDelay,
     counted: SenderCounts,

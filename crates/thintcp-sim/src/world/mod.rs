@@ -311,7 +311,9 @@ impl<'a> World<'a> {
                 group, connection, ..
             } = &self.flows[flow];
             let tally = &mut self.tallies[*group];
-            tally.loss.record(&info, connection.dropped);
+            tally
+                .loss
+                .record(&info, connection.shadow_copies, connection.dropped);
             tally.held_by_receiver |=
                 !info.in_recovery && info.in_flight + 3 * u64::from(info.mss) > info.peer_window;
         }

@@ -32,13 +32,23 @@ impl World<'_> {
         let mut copies = Vec::new();
         follower.transmit(self.now, |_, copy| copies.push(self.spares.copy_of(copy)));
         for copy in copies {
-            if let Some(summary) = Summary::of(&copy).filter(|_| self.phase == Phase::Measuring) {
-                let mut sent = Counters::default();
-                (sent.data_packets_sent, sent.wire_bytes_sent) = (1, copy.len() as u64);
-                let group = usize::from(summary.source.port() - FIRST_PORT);
-                self.tallies[group].sent += SenderCounts::from(&sent);
+            if let Some(summary) = Summary::of(&copy) {
+                self.count_copy(&summary, copy.len());
             }
             self.originate(node, copy);
+        }
+    }
+
+    fn count_copy(&mut self, summary: &Summary, len: usize) {
+        if let Some(flow) = self.flow_at(summary.destination) {
+            let connection = &mut self.flows[flow].connection;
+            connection.shadow_copies += u64::from(connection.port == summary.destination.port());
+        }
+        if self.phase == Phase::Measuring {
+            let mut sent = Counters::default();
+            (sent.data_packets_sent, sent.wire_bytes_sent) = (1, len as u64);
+            let group = usize::from(summary.source.port() - FIRST_PORT);
+            self.tallies[group].sent += SenderCounts::from(&sent);
         }
     }
 

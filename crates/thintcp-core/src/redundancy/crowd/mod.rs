@@ -196,8 +196,8 @@ fn advice_of(address: &Address, group: Option<&Guard>) -> Advice {
     let group = group.unwrap_or(own);
     Advice {
         is_shared_cut,
-        // A group's probe would learn nothing from members that hold their own copies back.
-        allowance: match group.is_probing() {
+        // A group's pulse would learn nothing from members that hold their own copies back.
+        allowance: match group.is_in_pulse() {
             true => group.allowance(),
             false => own.allowance().min(group.allowance()),
         },

@@ -89,8 +89,8 @@ impl Guard {
         }
     }
 
-    pub(super) fn is_probing(&self) -> bool {
-        matches!(self.stage, Stage::Probe(..))
+    pub(super) fn is_in_pulse(&self) -> bool {
+        matches!(&self.stage, Stage::Probe(probe, _) if probe.pulse().is_some())
     }
 
     /// The ramp that holds the copies, or did until a trial began.

@@ -315,3 +315,17 @@ fn one_players_timeouts_do_not_flood_the_link_of_others() {
     .map(|run| late(&run));
     assert!(on <= 1.1 * off + 5.0, "{on} for {off}");
 }
+
+/// Such a queue shows no delay, and spreads its drops so that few addresses stand out.
+#[test]
+fn a_crowd_behind_a_few_packets_of_queue_stands_down_together() {
+    for (count, rtt, rate) in [(40, "75ms", "2850kbit"), (20, "180ms", "1550kbit")] {
+        let [off, on] = off_and_on(&format!(
+            "warm_up = '20s'\nduration = '15s'\nrepeats = 6\nshadow = true
+            path = {{ rtt = '{rtt}', rate = '{rate}', queue = 5 }}
+            flow = [{{ size = 60, gap = 'uniform:26ms:40ms', count = {count} }}]"
+        ))
+        .map(|run| late(&run));
+        assert!(on <= 1.1 * off + 5.0, "{count}: {on} for {off}");
+    }
+}

@@ -28,6 +28,10 @@ const GATHERING: Span = Span::from_secs(1);
 const JOINING: Span = Span::from_secs(2);
 /// The weight of each message in a group's recent loss.
 const LOSS_WEIGHT: f32 = 1.0 / 16.0;
+/// Loss is *widespread* if even the addresses that lose too little to join a group lose this share.
+/// Cutting only the others would then leave a full link full. Each message has the second figure's weight.
+const WIDESPREAD: f32 = 0.115;
+const LIGHT_LOSS_WEIGHT: f32 = 1.0 / 128.0;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct GroupId(usize);
@@ -53,12 +57,20 @@ impl Group {
     }
 
     /// Whether one of so many `addresses` shows the trouble that the group is on trial for.
-    fn admits(&self, now: Instant, kinship: &Kinship, addresses: usize) -> bool {
+    /// Loss that `is_widespread` needs no sign of its own.
+    fn admits(
+        &self,
+        now: Instant,
+        kinship: &Kinship,
+        addresses: usize,
+        is_widespread: bool,
+    ) -> bool {
         // A link that half of them share is most likely the server's own.
         let is_minority = 2 * self.members < addresses;
         let doubt = if is_minority { self.earlier_trials } else { 0 };
         self.guard.trial().is_some_and(|trial| {
-            let is_lossy = (trial.is_for_loss() && kinship.loses_heavily(doubt))
+            let may_share = is_widespread && kinship.may_meet_queue();
+            let is_lossy = (trial.is_for_loss() && (may_share || kinship.loses_heavily(doubt)))
                 || (trial.has_queue() && kinship.may_overflow_queue());
             (is_lossy && trial.age(now) < JOINING) || (trial.has_queue() && kinship.is_queued())
         })
@@ -82,6 +94,8 @@ pub(super) struct Groups {
     watch: Guard,
     groups: Slab<Group>,
     grouped: usize,
+    /// The recent loss of the addresses that are in no group, and do not lose heavily.
+    light_loss: f32,
     /// The group whose trial began or widened last. Addresses may join it while that lasts.
     on_trial: Option<GroupId>,
     bystanders: Bystanders,
@@ -163,9 +177,11 @@ impl Groups {
             address.guard.inherit(guard);
             self.dismiss(address);
         }
+        // Among a few, a wide step reaches the others soon enough.
+        let is_widespread = self.light_loss > WIDESPREAD && addresses > FEW;
         if let Some(group) = self.on_trial
             && address.group.is_none()
-            && self.groups[group.0].admits(now, &address.kinship, addresses)
+            && self.groups[group.0].admits(now, &address.kinship, addresses, is_widespread)
         {
             address.kinship.on_joined();
             address.group = Some(group);
@@ -202,6 +218,9 @@ impl Groups {
             && self.groups[group.0].disowns(&mut address.kinship, message)
         {
             self.dismiss(address);
+        }
+        if address.group.is_none() && !address.kinship.loses_heavily(0) {
+            self.light_loss += LIGHT_LOSS_WEIGHT * (f32::from(message.lost) - self.light_loss);
         }
         // One address's loss is heard only once its own trial has shown that it lasts.
         let is_muted = message.lost

@@ -5,7 +5,7 @@
 //! of a minority is harder to join than the last, and loss that outlasts the group's lets it go.
 //! One that is let go by mistake returns to a full link with all its copies, so that must be rare.
 
-use crate::redundancy::guard::Observation;
+use crate::redundancy::guard::{Delay, Observation};
 
 /// This many losses in 16 messages are trouble: at 5% loss, that happens in 1 of 140. Each reason
 /// for doubt adds one, up to the second number.
@@ -15,6 +15,8 @@ const MOST_LOSSES: u32 = 7;
 const SHARED_QUEUE: f32 = 15.0;
 /// A short queue that overflows moves like a path's own wander. So beside loss, this delay counts in full.
 const OVERFLOW_DELAY: f32 = 30.0;
+/// With less, it has not waited behind another packet at all.
+const ANY_DELAY: f32 = 1.0;
 /// A member's loss is its own when the log-likelihood ratio for so many times the group's
 /// exceeds this (Page's CUSUM test), among two members.
 const OWN_LOSS_FACTOR: f32 = 2.5;
@@ -28,9 +30,8 @@ const LEAST_LOSS: f32 = 0.005;
 pub(super) struct Kinship {
     /// A bit for each of the latest messages, set if it was lost.
     latest: u16,
-    /// The latest that was timed met a queue, or at least a delay that may be one.
-    is_queued: bool,
-    is_delayed: bool,
+    /// That of the latest that was timed.
+    delay: Delay,
     /// It has waited in the queue that its group was tried for, so it is on that link.
     has_shared_queue: bool,
     own_loss_score: f32,
@@ -39,10 +40,7 @@ pub(super) struct Kinship {
 impl Kinship {
     pub(super) fn note(&mut self, message: &Observation) {
         self.latest = self.latest << 1 | u16::from(message.lost);
-        if let Some(delay) = message.delay {
-            self.is_queued = delay.queue > SHARED_QUEUE;
-            self.is_delayed = delay.excess > OVERFLOW_DELAY;
-        }
+        self.delay = message.delay.unwrap_or(self.delay);
     }
 
     /// Whether it loses enough to join a group, in spite of so many reasons for `doubt`.
@@ -51,11 +49,15 @@ impl Kinship {
     }
 
     pub(super) fn is_queued(&self) -> bool {
-        self.is_queued
+        self.delay.queue > SHARED_QUEUE
+    }
+
+    pub(super) fn may_meet_queue(&self) -> bool {
+        self.delay.excess > ANY_DELAY
     }
 
     pub(super) fn may_overflow_queue(&self) -> bool {
-        self.is_delayed && self.latest != 0
+        self.delay.excess > OVERFLOW_DELAY && self.latest != 0
     }
 
     pub(super) fn on_joined(&mut self) {
@@ -64,7 +66,7 @@ impl Kinship {
 
     /// Notes that its group is on trial behind a long queue.
     pub(super) fn on_group_queue(&mut self) {
-        self.has_shared_queue |= self.is_queued;
+        self.has_shared_queue |= self.is_queued();
     }
 
     /// Takes a member's message, and the share that its group has lately lost.

@@ -69,7 +69,8 @@ impl Rtt {
         let rtt = bounded(rtt);
         self.latest = [rtt.as_millis_f32() as u16, self.latest[0]];
         if self.min().is_none() {
-            (self.minima, self.period_began) = ([rtt; 2], now);
+            // Forgetting the rough ones would make a queue seem to go just as the copies do.
+            (self.minima, self.period_began) = ([self.minima[1]; 2], now);
         } else if now >= self.period_began + MIN_PERIOD {
             (self.minima, self.period_began) = ([rtt, self.minima[0]], now);
         }
@@ -112,5 +113,20 @@ impl Rtt {
         }
         let floor = Span::from(config.min_rto).max(config.timer_granularity.into());
         (self.smoothed + (self.variation * 4).max(floor)).min(MAX_RTO)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_exact_sample_does_not_hide_a_queue_that_rough_ones_have_shown() {
+        let mut rtt = Rtt::default();
+        for millis in [50, 120, 200] {
+            rtt.rough_sample(Span::from_millis(millis));
+        }
+        rtt.sample(Instant::ZERO, Span::from_millis(200));
+        assert_eq!(rtt.baseline(), Some(Span::from_millis(50)));
     }
 }

@@ -108,6 +108,7 @@ impl Stream {
             advance,
             duplicate: ack.duplicate.clone(),
             headers: self.sizes.headers(),
+            can_bundle: false,
             shows_losses: self.was_deaf(cx.now, ack.position),
             shows_holes: self.peer.sack,
             peer_sends_dsack: self.peer.sends_dsack,

@@ -34,6 +34,8 @@ pub(crate) struct Ack {
     pub(crate) duplicate: Option<Range<u64>>,
     /// The bytes of IP and TCP header on each of our packets.
     pub(crate) headers: u64,
+    /// One packet can hold both new bytes and old ones. A follower's cannot.
+    pub(crate) can_bundle: bool,
     /// It shows by itself which of the bytes that it covers were lost.
     pub(crate) shows_losses: bool,
     /// SACK holes show the loss of any but the last segment of a write.
@@ -49,8 +51,18 @@ impl Ack {
         let again = (self.duplicate.as_ref()).map_or(0, |block| block.end - block.start);
         match fresh + again {
             0 if self.carries_data => 0,
+            payload if fresh > 0 && again > 0 && !self.may_answer_bundle(fresh) => {
+                payload + 2 * self.headers
+            }
             payload => payload + self.headers,
         }
+    }
+
+    /// Otherwise the peer has held back the ACK of a write, as it does while it sends data of its
+    /// own, and a copy has drawn one for both.
+    fn may_answer_bundle(&self, fresh: u64) -> bool {
+        let joins_up = self.duplicate_end() == Some(self.position - self.advance);
+        self.can_bundle && (joins_up || self.advance != fresh)
     }
 
     pub(super) fn advances(&self) -> bool {
@@ -308,21 +320,39 @@ impl RepeatAudit {
 mod tests {
     use super::*;
 
+    fn ack(position: u64, advance: u64, duplicate: Range<u64>) -> Ack {
+        Ack {
+            position,
+            carries_data: false,
+            advance,
+            duplicate: Some(duplicate),
+            headers: 52,
+            can_bundle: true,
+            shows_losses: true,
+            shows_holes: true,
+            peer_sends_dsack: true,
+            echoed_tick: None,
+            min_rtt: Span::ZERO,
+        }
+    }
+
+    #[test]
+    fn one_ack_for_a_write_and_a_copy_counts_the_headers_of_both() {
+        let (one_packet, two_packets) = (252, 304);
+        assert_eq!(ack(400, 100, 200..300).delivered(100), one_packet);
+        assert_eq!(ack(400, 100, 100..200).delivered(100), two_packets);
+        assert_eq!(ack(400, 100, 300..400).delivered(100), two_packets);
+        let for_trailer = Ack {
+            can_bundle: false,
+            ..ack(400, 100, 200..300)
+        };
+        assert_eq!(for_trailer.delivered(100), two_packets);
+    }
+
     #[test]
     fn a_trailer_that_passes_above_a_hole_does_not_rule_out_a_firewall() {
         for (position, rules_out) in [(400, true), (100, false)] {
-            let ack = Ack {
-                position,
-                carries_data: false,
-                advance: 0,
-                duplicate: Some(200..300),
-                headers: 52,
-                shows_losses: true,
-                shows_holes: true,
-                peer_sends_dsack: true,
-                echoed_tick: None,
-                min_rtt: Span::ZERO,
-            };
+            let ack = ack(position, 0, 200..300);
             let (mut audit, mut is_answered) = (RepeatAudit::default(), false);
             audit.on_trailer(Instant::ZERO, 400);
             let note = |fate| is_answered = matches!(fate, TrailerFate::Answered);

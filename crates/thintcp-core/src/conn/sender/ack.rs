@@ -172,6 +172,7 @@ impl Sender {
             advance: delivery.advance,
             duplicate: feedback.duplicate.clone(),
             headers: self.path.headers().into(),
+            can_bundle: true,
             shows_losses: self.peer.sends_dsack && feedback.echoed_tick.is_some(),
             shows_holes: false,
             peer_sends_dsack: self.peer.sends_dsack,

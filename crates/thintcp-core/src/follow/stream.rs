@@ -28,6 +28,8 @@ const UPKEEP: Span = Span::from_secs(2);
 const IDLE: Span = Span::from_secs(120);
 /// Upkeep falls on multiples of so many milliseconds, so that it seldom wakes the driver.
 const UPKEEP_GRID: u64 = 64;
+/// Few ACKs show that a fast download goes on, so that another look at it is brief.
+const ACKS_TO_PROVE_AGAIN: u8 = 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Life {
@@ -185,7 +187,7 @@ impl Stream {
     pub(super) fn take_proof_of_fast_download(&mut self) -> bool {
         let is_proven = self.acks_of_unseen == u8::MAX;
         if is_proven {
-            self.acks_of_unseen = 0;
+            self.acks_of_unseen -= ACKS_TO_PROVE_AGAIN;
         }
         is_proven
     }

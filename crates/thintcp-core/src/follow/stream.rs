@@ -79,7 +79,7 @@ pub(super) struct Stream {
     /// The peer's highest ACK. The flight runs ahead of it when it skips bytes.
     pub(super) acked: u64,
     pub(super) sent_fin: bool,
-    /// The ACKs, since the last small write, of a download's bytes that the capture left out.
+    /// Counts the ACKs, since the last small write, of a download's bytes that the capture left out.
     pub(super) acks_of_unseen: u8,
     /// When the host last sent a segment that fitted in.
     pub(super) last_sent: Instant,

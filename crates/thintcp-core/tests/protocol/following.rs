@@ -379,20 +379,22 @@ fn a_download_gets_no_copies_however_slow_it_is() {
 
 #[test]
 fn only_the_hosts_own_download_makes_its_packets_needless() {
-    let flood = |tap: &mut Tap| (0..300).for_each(|nth| _ = tap.receives(ack(100_000 + nth)));
+    let flood =
+        |tap: &mut Tap, acks| (0..acks).for_each(|nth| _ = tap.receives(ack(100_000 + nth)));
     let mut tap = known(Adaptive);
-    flood(&mut tap);
+    flood(&mut tap, 300);
     assert_eq!(tap.follower.take_fast_download(), None);
     // The capture has left out the large packets between these.
     tap.sends(write(90_001..91_001));
-    for _ in 0..2 {
-        flood(&mut tap);
+    // A few are enough to show that it goes on.
+    for acks in [300, 20] {
+        flood(&mut tap, acks);
         assert!(tap.follower.take_fast_download().is_some());
         assert_eq!(tap.follower.take_fast_download(), None);
     }
     tap.copies_in(TICK);
     tap.sends(write(91_001..91_101));
-    flood(&mut tap);
+    flood(&mut tap, 300);
     assert_eq!(tap.follower.take_fast_download(), None);
 }
 

@@ -257,6 +257,28 @@ impl Connection {
         }
     }
 
+    /// On a full link, the ACKs of a player's input can take the room that a backlog needs to drain.
+    /// So there they wait for a write, unless they report a first hole or a duplicate. That departs from
+    /// [RFC 5681 §4.2], whose duplicate ACKs a peer with SACK does not need.
+    ///
+    /// [RFC 5681 §4.2]: https://www.rfc-editor.org/rfc/rfc5681#section-4.2
+    #[inline(always)]
+    fn schedule_ack(&mut self, cx: &Context, arrival: Arrival, len: u32, had_holes: bool) {
+        let (next, sack) = (self.stream.next(), self.session.sack);
+        let is_urgent = match arrival {
+            Arrival::InOrder => false,
+            Arrival::FilledHole | Arrival::OutOfOrder => {
+                !(sack && had_holes) || self.stream.has_duplicate()
+            }
+            Arrival::Duplicate | Arrival::Refused => true,
+        };
+        let should_wait = !is_urgent && self.sender.is_link_full();
+        if !(should_wait && self.acks.defer(cx.now, len, next, cx.config)) {
+            let mss = self.sender.path.mss() as u32;
+            (self.acks).on_data(cx.now, arrival, len, next, (mss, sack), cx.config);
+        }
+    }
+
     fn handle_data(
         &mut self,
         cx: &mut Context,
@@ -277,20 +299,14 @@ impl Connection {
             }
         }
 
+        let had_holes = self.stream.has_holes();
         let arrival = self.stream.insert(
             start,
             data,
             whole && segment.has(Flags::FIN),
             &mut cx.shared.memory,
         );
-        self.acks.on_data(
-            cx.now,
-            arrival,
-            data.len() as u32,
-            self.stream.next(),
-            (self.sender.path.mss() as u32, self.session.sack),
-            cx.config,
-        );
+        self.schedule_ack(cx, arrival, data.len() as u32, had_holes);
         cx.count_up_to(|c| &mut c.bytes_received, self.stream.ready());
         self.news.readable |= self.stream.next() > next;
         if self.release.is_some() && self.stream.ready() > ready {

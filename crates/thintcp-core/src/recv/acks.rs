@@ -88,7 +88,7 @@ impl AckTimer {
             }
             return;
         }
-        let second_segment = next - self.acknowledged > u64::from(self.full_segment);
+        let second_segment = self.owes_two_segments(next);
         self.due |= match config.acks {
             AckMode::Immediate => true,
             AckMode::Delayed => second_segment,
@@ -98,6 +98,23 @@ impl AckTimer {
         };
         self.quick = self.quick.saturating_sub(1);
         self.deadline.get_or_insert(now + config.ack_delay);
+    }
+
+    /// Like [`Self::on_data`], for a segment whose ACK should wait for a ride if it may. Returns
+    /// whether it does. An upload's ACKs clock its sender, and may not.
+    pub(crate) fn defer(&mut self, now: Instant, len: u32, next: u64, config: &Config) -> bool {
+        let may_wait = config.acks != AckMode::Immediate
+            && len < self.full_segment
+            && !self.owes_two_segments(next);
+        if may_wait {
+            self.last_data = Some(now);
+            self.deadline.get_or_insert(now + config.ack_delay);
+        }
+        may_wait
+    }
+
+    fn owes_two_segments(&self, next: u64) -> bool {
+        next - self.acknowledged > u64::from(self.full_segment)
     }
 
     pub(crate) fn on_data_sent(&mut self, now: Instant, config: &Config) {

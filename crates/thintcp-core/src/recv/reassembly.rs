@@ -167,8 +167,16 @@ impl Reassembly {
             .filter(|both| !both.is_empty())
     }
 
+    pub(crate) fn has_holes(&self) -> bool {
+        !self.islands.is_empty()
+    }
+
+    pub(crate) fn has_duplicate(&self) -> bool {
+        !self.duplicate.is_empty()
+    }
+
     pub(crate) fn has_blocks(&self) -> bool {
-        !self.duplicate.is_empty() || !self.islands.is_empty()
+        self.has_duplicate() || self.has_holes()
     }
 
     /// Passes the blocks of the next SACK option to `add`, most important first.

@@ -9,6 +9,7 @@ mod budget;
 mod bundles;
 mod crowd;
 mod guard;
+mod held_acks;
 mod history;
 mod overlap;
 mod plan;
@@ -217,6 +218,11 @@ impl Copier {
     /// Whether small writes should wait for an ACK, to relieve a link that copies have filled.
     pub(crate) fn merges_writes(&self) -> bool {
         self.policy.merges_writes()
+    }
+
+    /// Whether the link has no room for any copies, and so little for packets of an ACK alone.
+    pub(crate) fn is_link_full(&self) -> bool {
+        self.policy.allowance().ratio == 0.0
     }
 
     /// Asks the guard again, since writes that are held back never would.

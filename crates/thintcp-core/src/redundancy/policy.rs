@@ -7,6 +7,7 @@ use core::net::IpAddr;
 use super::budget::Budget;
 use super::crowd::{Crowd, Seat};
 use super::guard::{Allowance, Observation, Wander};
+use super::held_acks::HeldAcks;
 use super::history::{Forecast, History, Tally};
 use super::overlap::Overlap;
 use super::plan::{Goal, Plan, Stream};
@@ -55,6 +56,7 @@ pub(super) struct Policy {
 struct Active {
     seat: Seat,
     budget: Budget,
+    held_acks: HeldAcks,
     wander: Wander,
     reflex: Reflex,
     throughput: Throughput,
@@ -105,6 +107,7 @@ impl Policy {
             Box::new(Active {
                 seat,
                 budget: Budget::new(),
+                held_acks: HeldAcks::default(),
                 wander: Wander::default(),
                 reflex: Reflex::default(),
                 throughput: Throughput::default(),
@@ -207,8 +210,12 @@ impl Policy {
     }
 
     pub(super) fn on_delivered(&mut self, cx: &mut Context, ack: &AuditedAck, fresh: u64) {
+        let Some(active) = &mut self.active else {
+            return;
+        };
+        active.held_acks.on_packet(cx.now, ack.carries_data);
         // Other peers do not say how much of a bundle has arrived.
-        if let Some(active) = self.active.as_mut().filter(|_| ack.peer_sends_dsack)
+        if ack.peer_sends_dsack
             && let Some(finding) = active.throughput.on_ack(cx.now, ack, fresh)
         {
             (cx.shared.crowd).on_narrow_link(cx.now, active.seat, finding);
@@ -228,6 +235,7 @@ impl Policy {
         let follows_loss = self.history.has_lost_within(CLOSE_LOSSES);
         let Active {
             budget,
+            held_acks,
             wander,
             reflex,
             ..
@@ -240,7 +248,7 @@ impl Policy {
         if !self.history.count(outcome.loss, budget.loss_events) && spacing == Span::ZERO {
             return;
         }
-        let delay = outcome.delay.map(Span::as_millis_f32);
+        let delay = (outcome.delay).map(|delay| held_acks.discount(cx.now, delay.as_millis_f32()));
         // A young stream's reflex, and that of others, may have cut the copies a moment ago.
         let held_back = budget.allowance.is_limited() || reflex.is_young();
         let message = Observation {

@@ -1,6 +1,6 @@
 //! Reassembly, SACK and DSACK blocks, delayed ACKs and timestamps.
 
-use thintcp_core::{AckMode, DropReason, Verdict};
+use thintcp_core::{AckMode, DropReason, Redundancy, Verdict};
 
 use crate::support::*;
 
@@ -173,4 +173,41 @@ fn buffers_grow_with_need_and_are_freed_when_idle() {
             (0, None)
         );
     }
+}
+
+/// A connection whose copies a congestion mark has stopped.
+fn on_full_link(acks: AckMode) -> Script {
+    let mut t = Script::listening(config(|config| {
+        (config.redundancy, config.acks) = (Redundancy::Adaptive, acks)
+    }));
+    t.inject(syn().mss(1000).sack_permitted(true).with(ECE | CWR));
+    t.expect(syn_ack().with(ECE)).inject(ack(1)).accept();
+    t.write(10).drain();
+    t.inject(ack(11).with(ECE)).write(10).drain();
+    t.inject(ack(21));
+    t
+}
+
+#[test]
+fn on_a_full_link_only_a_first_hole_and_a_duplicate_are_reported_at_once() {
+    let mut t = on_full_link(AckMode::Linux);
+    t.inject(data(1..21)).expect_silence_until(ms(39));
+    t.at(ms(40)).expect(ack(21));
+    t.inject(data(41..61)).expect(ack(21).sack(41..61));
+    t.inject(data(61..81)).expect_nothing();
+    t.write(10).expect(data(21..31).ack(21).sack(41..81));
+    t.inject(data(61..81))
+        .expect(ack(21).sack(61..81).sack(41..81));
+    t.inject(data(21..41)).expect_silence_until(ms(79));
+    t.at(ms(80)).expect(ack(81));
+}
+
+#[test]
+fn a_full_link_holds_back_neither_the_acks_of_an_upload_nor_immediate_ones() {
+    let mut t = on_full_link(AckMode::Linux);
+    t.inject(data(1001..2001)).expect(ack(1).sack(1001..2001));
+    t.inject(data(2001..3001)).expect(ack(1).sack(1001..3001));
+    on_full_link(AckMode::Immediate)
+        .inject(data(1..21))
+        .expect(ack(21));
 }

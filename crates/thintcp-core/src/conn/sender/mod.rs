@@ -115,6 +115,10 @@ impl Sender {
         len
     }
 
+    pub(super) fn is_link_full(&self) -> bool {
+        self.copier.is_link_full()
+    }
+
     pub(super) fn loss(&self, counters: &Counters) -> LossEstimate {
         self.path
             .least

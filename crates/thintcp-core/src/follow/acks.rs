@@ -239,7 +239,7 @@ impl Stream {
         let delay = (rtt.zip(self.rtt.min())).map(|(rtt, least)| rtt.saturating_sub(least));
         let outcome = Outcome {
             loss,
-            lost_trailer: self.dropped_trailers.take(loss.is_some()),
+            lost_copy: self.dropped_trailers.take(loss.is_some()),
             delay,
             can_merge: false,
         };

@@ -69,6 +69,16 @@ impl Ack {
         self.advance > 0
     }
 
+    /// Whether it is for two packets: one with new bytes, and one with a copy.
+    pub(super) fn answers_write_and_copy(&self) -> bool {
+        self.advances() && self.duplicate.is_some() && !self.may_answer_bundle(self.advance)
+    }
+
+    /// Whether it is the first to acknowledge the byte before `end`.
+    fn is_first_for(&self, end: u64) -> bool {
+        self.position - self.advance < end && end <= self.position
+    }
+
     /// A firewall that drops old bytes passes only a copy that is needed, or above a hole.
     fn answers_needless_copy(&self) -> bool {
         !self.advances() && self.duplicate_end().is_none_or(|end| end <= self.position)
@@ -103,12 +113,21 @@ struct Repeat {
     since_write: u8,
 }
 
+impl Repeat {
+    fn own_end(self) -> u64 {
+        self.end - u64::from(self.short_by)
+    }
+}
+
 #[derive(Debug, Default)]
 pub(super) struct RepeatAudit {
     /// The repeats that await their answers.
     pending: LazyDeque<Repeat>,
     /// Losses that missing answers stand for, and that nobody has collected yet.
     inferred: f32,
+    /// The same for writes that had no ACK either. Mostly that is a spell, in either direction, and
+    /// a bundle's DSACK shows what it has cost. But a peer that delays its ACKs can hide a full link so.
+    doubtful: f32,
     /// How many of those lost their first repeat too, in hundredths.
     failed_repeats: u8,
     /// Answers that never came, and how many of them the way back is thought to have lost.
@@ -212,7 +231,7 @@ impl RepeatAudit {
         let Some(oldest) = self.pending.front() else {
             return false;
         };
-        let own_end = ack.position.min(oldest.end - u64::from(oldest.short_by));
+        let own_end = ack.position.min(oldest.own_end());
         let came_twice = ack.duplicate_end().is_some_and(|end| end >= own_end);
         // Without timestamps, the least RTT may be just the handshake's, and far too long.
         let is_possible = came_twice || oldest.sent_at + ack.min_rtt <= now + TOLERANCE;
@@ -248,9 +267,7 @@ impl RepeatAudit {
     /// r answers. So a missing answer is only a fraction of a lost original.
     fn on_unanswered(&mut self, repeat: Repeat, ack: &Ack) {
         // This rounds the count. Waiting for a whole loss would hide many of a sparse stream's few.
-        if self.unanswered == 0 {
-            self.inferred += 0.5;
-        }
+        let rounding = if self.unanswered == 0 { 0.5 } else { 0.0 };
         self.unanswered += 1;
         // Answers are matched oldest first, so it is the last repeat that goes without.
         let repeats = f32::from(match ack.shows_holes {
@@ -268,7 +285,11 @@ impl RepeatAudit {
             true => 1.0 - on_way_back / f32::from(self.unanswered),
             false => least,
         };
-        self.inferred += on_way_out.max(least) / packets;
+        let losses = rounding + on_way_out.max(least) / packets;
+        match ack.can_bundle && ack.peer_sends_dsack && ack.is_first_for(repeat.own_end()) {
+            true => self.doubtful += losses,
+            false => self.inferred += losses,
+        }
         self.fade();
     }
 
@@ -301,6 +322,12 @@ impl RepeatAudit {
             self.failed_repeats -= 100 * u8::from(first_failed);
             Repair::inferred(first_failed)
         })
+    }
+
+    pub(super) fn take_doubtful_loss(&mut self) -> bool {
+        let is_whole = self.doubtful >= 1.0;
+        self.doubtful -= f32::from(is_whole);
+        is_whole
     }
 
     pub(super) fn prefetch(&self, prefetch: Prefetch) {

@@ -1,36 +1,84 @@
 //! Takes the time for which a peer held its ACK out of a message's delay.
 //!
-//! A peer that sends data lets an ACK wait for a ride on it ([RFC 9293 §3.8.6.3]). That wait
-//! would pass for a queue, or hide one.
+//! A peer may let an ACK wait for its own data or for our next segment ([RFC 9293 §3.8.6.3]).
+//! Linux does so while it sends input, and other systems always. A duplicate ends the wait,
+//! so it would pass for a queue that comes just as the repeats go.
 //!
 //! [RFC 9293 §3.8.6.3]: https://www.rfc-editor.org/rfc/rfc9293#section-3.8.6.3
 
+use super::AuditedAck;
 use crate::Instant;
 
-/// Linux gives up waiting after this many milliseconds, and then answers at once until it sends data again.
-const LONGEST_HOLD: f32 = 40.0;
+/// After input, Linux waits this many milliseconds, and then answers at once until it sends more.
+const HOLD_AFTER_INPUT: f32 = 40.0;
+/// Of a peer that always waits, so much is discounted. Its timer may be far longer, but the last
+/// write that an ACK covers seldom waits for all of it, and more would hide a real queue.
+const USUAL_HOLD: f32 = 60.0;
+const LONGEST_TIMER: f32 = 200.0;
+/// A peer always waits if it has merged this many more ACKs than it has sent apart.
+const HABIT: i8 = 3;
+
+/// What the peer's latest packet was.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
+enum Heard {
+    Input,
+    /// The ACK of a write alone.
+    Ack,
+    #[default]
+    Other,
+}
 
 #[derive(Debug, Default)]
 pub(super) struct HeldAcks {
-    /// When the peer's latest packet came, if it carried data.
-    input_at: Option<Instant>,
+    heard: Heard,
+    heard_at: Instant,
+    /// Rises with each ACK for both a write and a copy, and falls where they get one each.
+    merged: i8,
     /// The latest result, in milliseconds.
     delay: f32,
 }
 
 impl HeldAcks {
-    pub(super) fn on_packet(&mut self, now: Instant, carries_data: bool) {
-        self.input_at = carries_data.then_some(now);
+    pub(super) fn on_packet(&mut self, now: Instant, ack: &AuditedAck) {
+        let is_merged = ack.answers_write_and_copy();
+        let answers_copy = !ack.advances() && ack.duplicate.is_some();
+        let evidence = i8::from(is_merged && self.heard != Heard::Input)
+            - i8::from(answers_copy && self.heard == Heard::Ack);
+        self.merged = (self.merged + evidence).clamp(1 - HABIT, 2 * HABIT);
+        self.heard_at = now;
+        self.heard = if ack.carries_data {
+            Heard::Input
+        } else if ack.advances() && !is_merged {
+            Heard::Ack
+        } else {
+            Heard::Other
+        };
+    }
+
+    fn always_waits(&self) -> bool {
+        self.merged >= HABIT
+    }
+
+    /// How much longer a packet may seem to take if no other follows it until its ACK.
+    pub(super) fn wait_of_lone_packet(&self) -> f32 {
+        if self.always_waits() {
+            LONGEST_TIMER
+        } else {
+            0.0
+        }
     }
 
     /// The path's part of a `measured` delay. As far as a hold could explain the difference, the path
     /// is taken to be as it was.
     pub(super) fn discount(&mut self, now: Instant, measured: f32) -> f32 {
+        let longest = match self.heard {
+            _ if self.always_waits() => USUAL_HOLD,
+            Heard::Input => HOLD_AFTER_INPUT,
+            Heard::Ack | Heard::Other => 0.0,
+        };
         // The peer's previous packet would have taken an older ACK along.
-        let hold = (self.input_at).map_or(0.0, |at| now.since(at).as_millis_f32());
-        self.delay = self
-            .delay
-            .clamp(measured - hold.min(LONGEST_HOLD), measured);
+        let hold = now.since(self.heard_at).as_millis_f32().min(longest);
+        self.delay = self.delay.clamp(measured - hold, measured);
         self.delay
     }
 }

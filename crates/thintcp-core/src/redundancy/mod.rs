@@ -300,6 +300,11 @@ impl Copier {
         self.audit.take_inferred_loss()
     }
 
+    /// Takes a loss that unanswered repeats only suggest.
+    pub(crate) fn take_doubtful_loss(&mut self) -> bool {
+        self.audit.take_doubtful_loss()
+    }
+
     /// Learns what became of a thin record's first transmission.
     pub(crate) fn on_outcome(&mut self, cx: &mut Context, record: &Record, outcome: Outcome) {
         self.policy.observe(cx, record, outcome);
@@ -307,6 +312,11 @@ impl Copier {
 
     pub(crate) fn on_bundle_arrived(&mut self) {
         self.policy.overlap.on_bundle_arrived();
+    }
+
+    /// Notes that the bytes before `end` have arrived, in their bundle or in one of so many `repeats`.
+    pub(crate) fn on_bundle_or_repeat_arrived(&mut self, end: u64, repeats: usize) {
+        self.policy.overlap.count_duplicates(end, repeats);
     }
 
     pub(crate) fn on_bundle_lost(&mut self) {

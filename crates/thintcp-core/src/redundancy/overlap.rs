@@ -4,6 +4,9 @@
 //! the last ACK. Exact repeats pass them. So a stream sends only those until a *probe* has
 //! arrived: a bundle of all that is unacknowledged. Its new bytes are then repeated alone, so
 //! that its loss costs nothing.
+//!
+//! A peer that delays its ACKs sends one for both the probe and that repeat. But then the probe
+//! has arrived if each of the repeats is reported as a duplicate.
 
 use crate::Instant;
 use crate::time::Span;
@@ -20,6 +23,9 @@ pub(super) enum Overlap {
     InDoubt {
         probes: u8,
         probed_at: u32,
+        /// So many more duplicates that end at this position, which wraps, would prove one.
+        duplicates: u8,
+        end: u16,
     },
     Passes {
         strikes: u8,
@@ -31,6 +37,8 @@ impl Default for Overlap {
         Self::InDoubt {
             probes: 0,
             probed_at: 0,
+            duplicates: 0,
+            end: 0,
         }
     }
 }
@@ -43,7 +51,9 @@ impl Overlap {
     pub(super) fn allows_bundle(self, now: Instant) -> bool {
         match self {
             Self::Passes { .. } | Self::InDoubt { probes: 0, .. } => true,
-            Self::InDoubt { probes, probed_at } => {
+            Self::InDoubt {
+                probes, probed_at, ..
+            } => {
                 let waited = (now.tick() as u32).wrapping_sub(probed_at);
                 Span::from_millis(waited.into()) >= FIRST_WAIT * (1 << (probes - 1))
             }
@@ -51,8 +61,37 @@ impl Overlap {
     }
 
     pub(super) fn on_bundle_sent(&mut self, now: Instant) {
-        if let Self::InDoubt { probes, probed_at } = self {
+        if let Self::InDoubt {
+            probes, probed_at, ..
+        } = self
+        {
             (*probes, *probed_at) = ((*probes).min(MAX_DOUBLINGS) + 1, now.tick() as u32);
+        }
+    }
+
+    /// Begins to count for a probe that reaches to `position`, and has had so many `repeats`.
+    pub(super) fn count_duplicates(&mut self, position: u64, repeats: usize) {
+        if let Self::InDoubt {
+            duplicates, end, ..
+        } = self
+        {
+            (*duplicates, *end) = (repeats as u8, position as u16);
+        }
+    }
+
+    /// Takes a DSACK that reaches to `position`.
+    pub(super) fn on_duplicate(&mut self, position: u64) {
+        if let Self::InDoubt {
+            duplicates: duplicates @ 1..,
+            end,
+            ..
+        } = self
+            && *end == position as u16
+        {
+            *duplicates -= 1;
+            if *duplicates == 0 {
+                self.on_bundle_arrived();
+            }
         }
     }
 

@@ -35,8 +35,8 @@ const CLOSE_LOSSES: u16 = 4;
 pub(crate) struct Outcome {
     /// What became of its copies, if it was lost.
     pub(crate) loss: Option<Repair>,
-    /// It arrived, but a trailer was dropped. Only the guards of several streams count that.
-    pub(crate) lost_trailer: bool,
+    /// It arrived, but a copy went unanswered. Only the guards of several streams count that.
+    pub(crate) lost_copy: bool,
     /// How much longer than the least RTT it took, if the ACK timed it.
     pub(crate) delay: Option<Span>,
     /// The sender can hold writes back and merge them. A follower cannot.
@@ -156,7 +156,8 @@ impl Policy {
             return;
         };
         let advice = cx.shared.crowd.advise(cx.now, active.seat);
-        let allowance = active.reflex.apply(cx.now, advice.allowance, view);
+        let hold = active.held_acks.wait_of_lone_packet();
+        let allowance = active.reflex.apply(cx.now, advice.allowance, view, hold);
         let before = core::mem::replace(&mut active.budget.allowance, allowance);
         if allowance.is_limited() && !before.is_limited() && !self.plan.is_empty() {
             cx.count(|c| &mut c.withdrawals, 1);
@@ -210,10 +211,13 @@ impl Policy {
     }
 
     pub(super) fn on_delivered(&mut self, cx: &mut Context, ack: &AuditedAck, fresh: u64) {
+        if let Some(block) = &ack.duplicate {
+            self.overlap.on_duplicate(block.end);
+        }
         let Some(active) = &mut self.active else {
             return;
         };
-        active.held_acks.on_packet(cx.now, ack.carries_data);
+        active.held_acks.on_packet(cx.now, ack);
         // Other peers do not say how much of a bundle has arrived.
         if ack.peer_sends_dsack
             && let Some(finding) = active.throughput.on_ack(cx.now, ack, fresh)

@@ -104,15 +104,22 @@ impl Reflex {
         self.age < YOUTH
     }
 
-    /// What is left of `allowance`.
-    pub(super) fn apply(&mut self, now: Instant, allowance: Allowance, view: &View) -> Allowance {
+    /// What is left of `allowance`. The peer may `hold` the ACK of merged writes for so long, which must
+    /// not pass for the queue that calls for merging them.
+    pub(super) fn apply(
+        &mut self,
+        now: Instant,
+        allowance: Allowance,
+        view: &View,
+        hold: f32,
+    ) -> Allowance {
         let round_trip = view.rtt.min().unwrap_or_default().as_millis_f32();
         // Merging costs up to a round trip, and leaves as much queue behind when it ends.
         let limit = match self.merges {
             true => allowance.merge_above / 3.0 + round_trip / 2.0,
             false => allowance.merge_above + round_trip,
         };
-        self.merges = self.queue > limit
+        self.merges = self.queue > limit + hold
             || (allowance.is_scarce() && writes_starve_repair(now, view, round_trip));
         let is_queued = self.queue > YOUTH_QUEUE && self.earlier_queue > YOUTH_QUEUE / 2.0;
         // An ACK that is missing tells of a queue sooner than one that has crossed it.

@@ -74,13 +74,14 @@ impl Sender {
             let is_known = delivery.witness.is_some() && feedback.echoed_tick.is_some();
             let is_timed = record.end() == feedback.ack && (is_known || !was_held_up) && is_prompt;
             let arrived = delivery.witness.map(|witness| witness.sent_at);
+            let loss = match lost {
+                true => Some(Repair::of(&record, &self.outbox.log, arrived)),
+                false => inferred.take(),
+            };
             let outcome = Outcome {
                 can_merge: true,
-                lost_trailer: false,
-                loss: match lost {
-                    true => Some(Repair::of(&record, &self.outbox.log, arrived)),
-                    false => inferred.take(),
-                },
+                lost_copy: loss.is_none() && self.copier.take_doubtful_loss(),
+                loss,
                 delay: (departure(&record, delivery).filter(|_| is_timed))
                     .zip(self.path.rtt.baseline())
                     .map(|(sent_at, least)| cx.now.since(sent_at).saturating_sub(least)),
@@ -159,6 +160,10 @@ impl Sender {
             self.copier.on_bundle_arrived();
         } else if lost && record.retransmissions == 0 {
             self.copier.on_bundle_lost();
+        } else if record.retransmissions == 0 {
+            let resends = self.outbox.log.resends_of(record, record.last_sent);
+            let repeats = resends.filter(|resend| resend.new_from == resend.end);
+            (self.copier).on_bundle_or_repeat_arrived(record.end(), repeats.count());
         }
     }
 }
@@ -167,7 +172,8 @@ impl Sender {
 /// their original so closely that it may stand for them.
 fn departure(record: &Record, delivery: &Delivery) -> Option<Instant> {
     match (delivery.echoed_tick, delivery.witness) {
-        (Some(_), Some(witness)) => Some(witness.sent_at),
+        // A delayed ACK echoes the first of the packets that it covers (RFC 7323 §4.3).
+        (Some(_), Some(witness)) => Some(witness.sent_at.max(record.first_sent)),
         (Some(tick), None) if tick == record.first_sent.tick() => Some(record.first_sent),
         _ => (record.retransmissions == 0).then_some(record.first_sent),
     }

@@ -127,7 +127,7 @@ impl Crowd {
         let address = &mut *self.addresses[seat.0 as usize];
         // A lone stream knows a policer by its rate, and an earlier alarm would only get in the way.
         let shared = &Observation {
-            lost: message.lost || outcome.lost_trailer,
+            lost: message.lost || outcome.lost_copy,
             ..*message
         };
         // For a single stream, its group's guard knows all that its own would, and more.

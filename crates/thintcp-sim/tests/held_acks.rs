@@ -96,3 +96,16 @@ fn a_full_link_shows_through_a_long_ack_timer() {
     .map(|run| late(&run));
     assert!(on <= off + 5.0, "{on} for {off}");
 }
+
+/// One ACK for a write and its trailer must not pass for a lost ACK, which would excuse the dropped trailers.
+#[test]
+fn shadow_mode_notices_a_policer() {
+    for player in ["reply = '20B every 33ms'", DELAYED] {
+        let run = one_run(&format!(
+            "warm_up = '20s'\nduration = '30s'\nrepeats = 8\nshadow = true
+            path = {{ rtt = '90ms', police = '660kbit' }}
+            flow = [{{ size = 200, gap = 'uniform:20ms:30ms', count = 4, {player} }}]"
+        ));
+        assert!(late(&run) <= 10.0, "{player}: {}", late(&run));
+    }
+}

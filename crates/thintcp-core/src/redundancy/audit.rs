@@ -84,6 +84,11 @@ impl Ack {
         !self.advances() && self.duplicate_end().is_none_or(|end| end <= self.position)
     }
 
+    /// No such firewall passes bytes that an earlier ACK has covered, either.
+    fn reports_acknowledged_bytes(&self) -> bool {
+        (self.duplicate.as_ref()).is_some_and(|block| block.start < self.position - self.advance)
+    }
+
     fn duplicate_end(&self) -> Option<u64> {
         self.duplicate.as_ref().map(|block| block.end)
     }
@@ -185,11 +190,13 @@ impl RepeatAudit {
         !self.pending.is_empty()
     }
 
-    /// Returns whether a repeat explains this ACK. What it shows of trailers goes to `report`.
+    /// Returns whether a repeat explains this ACK, which the peer `may_have_held` back. What it shows
+    /// of trailers goes to `report`.
     pub(super) fn on_ack(
         &mut self,
         now: Instant,
         ack: &Ack,
+        may_have_held: bool,
         mut report: impl FnMut(TrailerFate),
     ) -> bool {
         let mut previous: Option<Repeat> = None;
@@ -220,8 +227,10 @@ impl RepeatAudit {
             if duplicate_end < end {
                 if ack.advances() {
                     self.on_lost_ack(end);
+                }
+                if ack.advances() && !may_have_held {
                     report(TrailerFate::AnsweredAlone);
-                } else if ack.answers_needless_copy() {
+                } else if ack.answers_needless_copy() || ack.reports_acknowledged_bytes() {
                     report(TrailerFate::Answered);
                 }
                 self.on_answer(ack);
@@ -383,7 +392,7 @@ mod tests {
             let (mut audit, mut is_answered) = (RepeatAudit::default(), false);
             audit.on_trailer(Instant::ZERO, 400);
             let note = |fate| is_answered = matches!(fate, TrailerFate::Answered);
-            assert!(audit.on_ack(Instant::ZERO, &ack, note));
+            assert!(audit.on_ack(Instant::ZERO, &ack, false, note));
             assert_eq!(is_answered, rules_out);
         }
     }

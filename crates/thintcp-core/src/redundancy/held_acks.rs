@@ -59,6 +59,15 @@ impl HeldAcks {
         self.merged >= HABIT
     }
 
+    /// What the next ACK is allowed.
+    pub(super) fn longest_hold(&self) -> f32 {
+        match self.heard {
+            _ if self.always_waits() => USUAL_HOLD,
+            Heard::Input => HOLD_AFTER_INPUT,
+            Heard::Ack | Heard::Other => 0.0,
+        }
+    }
+
     /// How much longer a packet may seem to take if no other follows it until its ACK.
     pub(super) fn wait_of_lone_packet(&self) -> f32 {
         if self.always_waits() {
@@ -71,13 +80,11 @@ impl HeldAcks {
     /// The path's part of a `measured` delay. As far as a hold could explain the difference, the path
     /// is taken to be as it was.
     pub(super) fn discount(&mut self, now: Instant, measured: f32) -> f32 {
-        let longest = match self.heard {
-            _ if self.always_waits() => USUAL_HOLD,
-            Heard::Input => HOLD_AFTER_INPUT,
-            Heard::Ack | Heard::Other => 0.0,
-        };
         // The peer's previous packet would have taken an older ACK along.
-        let hold = now.since(self.heard_at).as_millis_f32().min(longest);
+        let hold = now
+            .since(self.heard_at)
+            .as_millis_f32()
+            .min(self.longest_hold());
         self.delay = self.delay.clamp(measured - hold, measured);
         self.delay
     }

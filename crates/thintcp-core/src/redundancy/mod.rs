@@ -252,7 +252,8 @@ impl Copier {
         ack: &AuditedAck,
         report: impl FnMut(TrailerFate),
     ) -> bool {
-        self.audit.awaits_answers() && self.audit.on_ack(now, ack, report)
+        self.audit.awaits_answers()
+            && (self.audit).on_ack(now, ack, self.policy.expects_held_ack(), report)
     }
 
     /// Notes that `ack` is the first to acknowledge or SACK so many `fresh` bytes.

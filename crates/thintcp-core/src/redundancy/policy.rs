@@ -137,6 +137,10 @@ impl Policy {
         (self.active.as_ref()).is_some_and(|active| active.reflex.merges)
     }
 
+    pub(super) fn expects_held_ack(&self) -> bool {
+        (self.active.as_ref()).is_some_and(|active| active.held_acks.longest_hold() > 0.0)
+    }
+
     pub(super) fn has_lost_lately(&self) -> bool {
         self.history.has_lost_within(LATELY)
     }

@@ -2,8 +2,13 @@
 //! no copies would. A number is the seed of the draw. With `shadow`, the copies are shadow mode's.
 //! With `wandering`, each link lies on one of the preset paths, whose delay and loss change.
 //! With `throttled`, it is wide for 20 s first, and PIE takes the place of a policer.
-//! With `no-timestamps`, the players send none, as on Windows.
+//! With `no-timestamps`, the players send none, and with `delayed-acks` their ACKs always wait, both
+//! as on Windows. With `input`, they send 20 bytes at a steady rate.
+//!
+//! Copies change which packets meet the random loss, so some links are later by chance. Each that is
+//! later is therefore played again with other seeds, and printed only if that confirms it.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use fastrand::Rng;
@@ -18,9 +23,14 @@ const TRAFFIC: [(u32, u32); 4] = [(120, 50), (60, 33), (300, 100), (200, 25)];
 /// In packets. Zero stands for a policer.
 const QUEUES: [u32; 7] = [0, 5, 10, 20, 50, 200, 1000];
 const LOSS_PERCENT: [f32; 4] = [0.0, 0.0, 0.5, 2.0];
+/// In milliseconds.
+const INPUT_GAPS: [u32; 4] = [33, 50, 100, 200];
+const ACK_DELAY: u32 = 40;
 const HEADERS: u32 = 52;
 /// The seconds of play before each stretch that is measured.
-const WARM_UPS: [u32; 3] = [20, 70, 130];
+const WARM_UPS: [u32; 2] = [20, 130];
+/// The second look at a link has so many times the seeds of the first.
+const SECOND_LOOK: u32 = 4;
 
 /// The seconds before a link is throttled.
 const WIDE: u32 = 20;
@@ -31,11 +41,14 @@ struct Mode {
     wandering: bool,
     throttled: bool,
     timestamps: bool,
+    delayed_acks: bool,
+    input: bool,
 }
 
 struct Link {
     description: String,
     scenario: String,
+    seeds: Range<u32>,
 }
 
 fn main() -> Result<(), FileError> {
@@ -45,31 +58,39 @@ fn main() -> Result<(), FileError> {
         wandering: is_given("wandering"),
         throttled: is_given("throttled"),
         timestamps: !is_given("no-timestamps"),
+        delayed_acks: is_given("delayed-acks"),
+        input: is_given("input"),
     };
     let seed = std::env::args().find_map(|argument| argument.parse().ok());
     let mut rng = Rng::with_seed(seed.unwrap_or(1));
     let links: Vec<_> = (0..LINKS).map(|nth| draw(&mut rng, nth, mode)).collect();
     for warm_up in WARM_UPS {
-        let (mut worse, mut better, mut sums) = (0, 0, [0.0; 2]);
+        let (mut worse, mut confirmed, mut better, mut sums) = (0, 0, 0, [0.0; 2]);
         for link in &links {
-            let [off, adaptive] = late_per_1000(link, warm_up, mode)?;
+            let [off, adaptive] = late_per_1000(link, link.seeds.clone(), warm_up, mode)?;
             sums = [sums[0] + off, sums[1] + adaptive];
             better += usize::from(is_later(off, adaptive));
+            if !is_later(adaptive, off) {
+                continue;
+            }
+            worse += 1;
+            let Range { start, end } = link.seeds;
+            let others = end..end + SECOND_LOOK * (end - start);
+            let [off, adaptive] = late_per_1000(link, others, warm_up, mode)?;
             if is_later(adaptive, off) {
-                worse += 1;
+                confirmed += 1;
                 println!("  {}: {adaptive:.0} for {off:.0}", link.description);
             }
         }
         let [off, adaptive] = sums.map(|sum| sum / LINKS as f64);
         println!(
-            "From {warm_up} s on, {worse} of {LINKS} links are worse and {better} better. \
+            "From {warm_up} s on, {worse} of {LINKS} links are worse ({confirmed} confirmed) and {better} better. \
              Late per 1,000: {adaptive:.1}, and {off:.1} without copies."
         );
     }
     Ok(())
 }
 
-/// Whether by more than chance explains.
 fn is_later(one: f64, other: f64) -> bool {
     one > 1.1 * other + 5.0
 }
@@ -82,7 +103,16 @@ fn draw(rng: &mut Rng, nth: usize, mode: Mode) -> Link {
     let (players, (size, gap)) = (pick(rng, &PLAYERS), pick(rng, &TRAFFIC));
     let (load, rtt, jitter) = (rng.u32(35..=90), rng.u32(20..=240), pick(rng, &[0, 0, 3]));
     let (queue, loss) = (pick(rng, &QUEUES), pick(rng, &LOSS_PERCENT));
-    let rate = players * (size + HEADERS) * 8000 / gap * 100 / load;
+    let input_gap = INPUT_GAPS[nth % INPUT_GAPS.len()];
+    // The ACKs of input load the link too, unless a write comes in time to take them along.
+    let (reply, acks) = match mode.input {
+        true => (
+            format!("20B every {input_gap}ms"),
+            HEADERS * gap.saturating_sub(ACK_DELAY) / input_gap,
+        ),
+        false => ("none".to_owned(), 0),
+    };
+    let rate = players * (size + HEADERS + acks) * 8000 / gap * 100 / load;
     let rates = format!("rates = '1Gbit for {WIDE}s then {rate}bit'");
     let bottleneck = match (queue, mode.throttled) {
         (0, false) => format!("police = '{rate}bit'"),
@@ -103,24 +133,38 @@ fn draw(rng: &mut Rng, nth: usize, mode: Mode) -> Link {
         longest.as_micros()
     );
     // With one seed for all, they would all ride the same stretch of a preset.
-    let seed = 1 + 100 * nth;
+    let seed = 1 + 100 * nth as u32;
     Link {
-        description: format!("{players} × {size} B every {gap} ms, {load}% load, {path}"),
-        scenario: format!(
-            "seed = {seed}\nrepeats = {}\npath = {{ {path} }}
-            flow = [{{ size = {size}, gap = '{gaps}', count = {players} }}]",
-            (30 / players).max(2)
+        description: format!(
+            "{players} × {size} B every {gap} ms, input {reply}, {load}% load, {path}"
         ),
+        scenario: format!(
+            "path = {{ {path} }}
+            flow = [{{ size = {size}, gap = '{gaps}', reply = '{reply}', count = {players} }}]"
+        ),
+        seeds: seed..seed + (30 / players).max(2),
     }
 }
 
 /// Without copies, and with them.
-fn late_per_1000(link: &Link, warm_up: u32, mode: Mode) -> Result<[f64; 2], FileError> {
+fn late_per_1000(
+    link: &Link,
+    seeds: Range<u32>,
+    warm_up: u32,
+    mode: Mode,
+) -> Result<[f64; 2], FileError> {
     let (warm_up, shadow) = (warm_up + WIDE * u32::from(mode.throttled), mode.shadow);
+    let (seed, repeats, timestamps) = (seeds.start, seeds.len(), mode.timestamps);
+    let acks = if mode.delayed_acks {
+        "delayed"
+    } else {
+        "linux"
+    };
     let scenario = format!(
-        "warm_up = '{warm_up}s'\nduration = '30s'\nshadow = {shadow}\n{}
-        receiver.timestamps = {}\nsweep.tcp.redundancy = ['off', 'adaptive']",
-        link.scenario, mode.timestamps
+        "warm_up = '{warm_up}s'\nduration = '30s'\nseed = {seed}\nrepeats = {repeats}\nshadow = {shadow}
+        receiver = {{ timestamps = {timestamps}, acks = '{acks}' }}
+        sweep.tcp.redundancy = ['off', 'adaptive']\n{}",
+        link.scenario
     );
     let study = Study::parse(&Source::new(&link.description, &scenario))?;
     let runs = study.run().runs;

@@ -83,7 +83,7 @@ fn sweep(players: u32, load: u32, mode: Mode) -> Result<Vec<Outcome>, FileError>
     Ok(outcomes)
 }
 
-/// How many links are worse by more than chance explains, and the worst of them.
+/// How many links are worse by over 10% and 5 in 1,000, and the worst of them.
 fn summarise(mut outcomes: Vec<Outcome>) -> String {
     outcomes.retain(|outcome| outcome.adaptive > 1.1 * outcome.off + 5.0);
     let harm = |outcome: &Outcome| outcome.adaptive - outcome.off;

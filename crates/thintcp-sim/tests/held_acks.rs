@@ -109,3 +109,16 @@ fn shadow_mode_notices_a_policer() {
         assert!(late(&run) <= 10.0, "{player}: {}", late(&run));
     }
 }
+
+/// A trailer waits for an ACK that may come in time. If that is held, a repeat takes the trailer's place.
+#[test]
+fn shadow_mode_costs_at_most_a_header_more() {
+    let [relay, shadow] = [false, true].map(|shadow| {
+        let run = one_run(&format!(
+            "warm_up = '12s'\nduration = '25s'\nshadow = {shadow}\npath.recording = 'mobile'
+            flow = [{{ profile = 'tick20', count = 40, reply = '40B every 50ms' }}]"
+        ));
+        run.all.wire_bytes_per_message.unwrap()
+    });
+    assert!(shadow <= relay + 52.0, "{shadow} for {relay}");
+}

@@ -100,7 +100,7 @@ pub(super) struct Plan {
     /// In milliseconds, rising; zero where there is none.
     marks: [u16; MAX_MARKS],
     /// Loss comes in spells, so a copy that rides too early does not settle a mark.
-    in_spells: bool,
+    pub(super) in_spells: bool,
     /// Spells often outlast the marks. So every bundle carries the records that are young or
     /// whose ACK is due, and the first packet after an outage ends the stall.
     pub(super) expects_outages: bool,

@@ -139,7 +139,15 @@ impl Copier {
             return Some(index..index + 1);
         }
         let schedule = self.schedule(cx.config);
-        let end = room.extend_forward(view, index + 1, Record::is_thin);
+        // A write that has only just left would need its copy again later. Until a loss, that is waste.
+        let is_thrifty = self.policy.has_never_lost() && schedule.has_one_late_copy();
+        let is_too_early = |later: &Record| {
+            later.first_sent.since(record.first_sent) > SPACING
+                && cx.now.since(later.first_sent) < SPACING
+        };
+        let end = room.extend_forward(view, index + 1, |later| {
+            later.is_thin() && !(is_thrifty && is_too_early(later))
+        });
         // Older records ride along only where they would need a repeat of their own.
         let is_owed = |record: &Record| !is_adaptive(cx.config) && schedule.owes(record);
         Some(room.extend_back(view.flight, index, is_owed)..end)

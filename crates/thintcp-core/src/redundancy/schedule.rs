@@ -43,6 +43,11 @@ impl Schedule<'_> {
         }
     }
 
+    /// Whether each record is owed one copy, and not right behind its original.
+    pub(super) fn has_one_late_copy(self) -> bool {
+        matches!(self, Self::Planned(plan, _) if plan.in_spells && plan.copies() == 1)
+    }
+
     /// Whether a record of this `age` is worth a ride, although it is owed none.
     pub(super) fn offers_ride(self, age: Span, view: &View) -> bool {
         let is_overdue = || age > view.rtt.smoothed_or_default() + SPACING && !is_backlogged(view);

@@ -17,7 +17,7 @@ fn copies_return_to_a_narrow_link() {
     for shadow in [false, true] {
         for player in ["reply = '20B every 70ms'", SLOW_TIMER] {
             let [off, on] = off_and_on(&format!(
-                "warm_up = '70s'\nduration = '30s'\nrepeats = 3\nshadow = {shadow}
+                "warm_up = '70s'\nduration = '30s'\nrepeats = 12\nshadow = {shadow}
                 path = {{ rtt = '100ms', loss = '2%', rate = '{}bit', queue = 100 }}
                 flow = [{{ profile = 'tick20', count = 10, {player} }}]",
                 10 * PLAYER * 100 / 35

@@ -1,4 +1,4 @@
-//! Players whose ACKs wait: Linux's while it sends input, and those of other systems always.
+//! Players whose ACKs wait: Linux's while it sends input, and those of Windows always.
 
 #[path = "support/compare.rs"]
 mod compare;

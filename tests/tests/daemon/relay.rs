@@ -106,3 +106,26 @@ fn deleting_the_device_ends_the_daemon_with_a_message() {
         "0\n"
     );
 }
+
+#[test]
+#[ignore = "needs root"]
+fn a_player_whose_acks_always_wait_gets_bundles() {
+    let site = Site::lossy("--rtt 104ms").routed();
+    let backend = site.listen("127.0.0.1:7000");
+    let _daemon = site.daemon(Site::ROUTED);
+    let Pair { player, mut server } = site.join(RELAY, &backend);
+    server.set_nodelay(true).unwrap();
+    let mut bundles_after_more_ticks = || {
+        for millisecond in 0..3000 {
+            // Linux forgets this at each duplicate.
+            (socket2::SockRef::from(&player).set_tcp_quickack(false)).unwrap();
+            if millisecond % 50 == 0 {
+                server.write_all(&[0; 120]).unwrap();
+            }
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        site.status()[0]["connections"][0]["bundles"].as_u64()
+    };
+    // Until one is known to have arrived, only ten are tried in a minute.
+    assert!((0..8).any(|_| bundles_after_more_ticks() > Some(20)));
+}

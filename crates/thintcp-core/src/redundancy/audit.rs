@@ -84,7 +84,7 @@ impl Ack {
         !self.advances() && self.duplicate_end().is_none_or(|end| end <= self.position)
     }
 
-    /// No such firewall passes bytes that an earlier ACK has covered, either.
+    /// A firewall that drops old bytes passes none that an earlier ACK has covered.
     fn reports_acknowledged_bytes(&self) -> bool {
         (self.duplicate.as_ref()).is_some_and(|block| block.start < self.position - self.advance)
     }
@@ -130,11 +130,11 @@ pub(super) struct RepeatAudit {
     pending: LazyDeque<Repeat>,
     /// Losses that missing answers stand for, and that nobody has collected yet.
     inferred: f32,
-    /// The same for writes that had no ACK either. Mostly that is a spell, in either direction, and
-    /// a bundle's DSACK shows what it has cost. But a peer that delays its ACKs can hide a full link so.
-    doubtful: f32,
     /// How many of those lost their first repeat too, in hundredths.
     failed_repeats: u8,
+    /// Like `inferred`, for writes whose own ACK was missing too. That is mostly an outage, whose
+    /// losses a bundle's DSACK shows. But with a peer that delays its ACKs, it may be a full link.
+    doubtful: f32,
     /// Answers that never came, and how many of them the way back is thought to have lost.
     unanswered: u8,
     lost_on_way_back: u8,

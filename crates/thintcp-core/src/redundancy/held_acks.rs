@@ -1,7 +1,7 @@
 //! Takes the time for which a peer held its ACK out of a message's delay.
 //!
 //! A peer may let an ACK wait for its own data or for our next segment ([RFC 9293 §3.8.6.3]).
-//! Linux does so while it sends input, and other systems always. A duplicate ends the wait,
+//! Linux does so while it sends input, and Windows always. A duplicate ends the wait,
 //! so it would pass for a queue that comes just as the repeats go.
 //!
 //! [RFC 9293 §3.8.6.3]: https://www.rfc-editor.org/rfc/rfc9293#section-3.8.6.3
@@ -14,8 +14,9 @@ const HOLD_AFTER_INPUT: f32 = 40.0;
 /// Of a peer that always waits, so much is discounted. Its timer may be far longer, but the last
 /// write that an ACK covers seldom waits for all of it, and more would hide a real queue.
 const USUAL_HOLD: f32 = 60.0;
+/// That of older Windows, and the most that Linux allows itself.
 const LONGEST_TIMER: f32 = 200.0;
-/// A peer always waits if it has merged this many more ACKs than it has sent apart.
+/// A peer always waits if one ACK for a write and its copy has come this many more times than two.
 const HABIT: i8 = 3;
 
 /// What the peer's latest packet was.
@@ -59,7 +60,7 @@ impl HeldAcks {
         self.merged >= HABIT
     }
 
-    /// What the next ACK is allowed.
+    /// The milliseconds of waiting that are discounted at most from the next ACK.
     pub(super) fn longest_hold(&self) -> f32 {
         match self.heard {
             _ if self.always_waits() => USUAL_HOLD,
@@ -81,10 +82,8 @@ impl HeldAcks {
     /// is taken to be as it was.
     pub(super) fn discount(&mut self, now: Instant, measured: f32) -> f32 {
         // The peer's previous packet would have taken an older ACK along.
-        let hold = now
-            .since(self.heard_at)
-            .as_millis_f32()
-            .min(self.longest_hold());
+        let silence = now.since(self.heard_at).as_millis_f32();
+        let hold = silence.min(self.longest_hold());
         self.delay = self.delay.clamp(measured - hold, measured);
         self.delay
     }

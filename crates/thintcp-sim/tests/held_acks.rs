@@ -122,3 +122,15 @@ fn shadow_mode_costs_at_most_a_header_more() {
     });
     assert!(shadow <= relay + 52.0, "{shadow} for {relay}");
 }
+
+/// Delayed ACKs hide most of these drops, so this still misses `off`, which has none late. Where missing
+/// answers count only once, about 100 are.
+#[test]
+fn drops_at_a_short_queue_show_through_delayed_acks() {
+    let run = one_run(&format!(
+        "warm_up = '20s'\nduration = '30s'\nrepeats = 20\n{DELAYED}\nreceiver.timestamps = false
+        path = {{ rtt = '240ms', jitter = '3ms', rate = '870kbit', queue = 5 }}
+        flow = [{{ size = 200, gap = 'uniform:20ms:30ms', count = 4 }}]"
+    ));
+    assert!(late(&run) <= 50.0, "{}", late(&run));
+}

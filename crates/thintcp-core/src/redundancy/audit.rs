@@ -296,7 +296,8 @@ impl RepeatAudit {
         };
         let losses = rounding + on_way_out.max(least) / packets;
         match ack.can_bundle && ack.peer_sends_dsack && ack.is_first_for(repeat.own_end()) {
-            true => self.doubtful += losses,
+            // Two answers are missing then: the write's and the repeat's.
+            true => self.doubtful += 2.0 * losses,
             false => self.inferred += losses,
         }
         self.fade();

@@ -124,17 +124,37 @@ impl Repeat {
     }
 }
 
+/// Fractions of lost messages, in two bytes.
+#[derive(Debug, Default)]
+struct Losses(u16);
+
+impl Losses {
+    /// Halves, thirds and so on up to eighths add up to it exactly.
+    const ONE: u16 = 840;
+
+    fn add(&mut self, losses: f32) {
+        let parts = libm::roundf(losses * f32::from(Self::ONE)) as u16;
+        self.0 = self.0.saturating_add(parts);
+    }
+
+    fn take_one(&mut self) -> bool {
+        let has_one = self.0 >= Self::ONE;
+        self.0 -= Self::ONE * u16::from(has_one);
+        has_one
+    }
+}
+
 #[derive(Debug, Default)]
 pub(super) struct RepeatAudit {
     /// The repeats that await their answers.
     pending: LazyDeque<Repeat>,
     /// Losses that missing answers stand for, and that nobody has collected yet.
-    inferred: f32,
+    inferred: Losses,
     /// How many of those lost their first repeat too, in hundredths.
     failed_repeats: u8,
     /// Like `inferred`, for writes whose own ACK was missing too. That is mostly an outage, whose
     /// losses a bundle's DSACK shows. But with a peer that delays its ACKs, it may be a full link.
-    doubtful: f32,
+    doubtful: Losses,
     /// Answers that never came, and how many of them the way back is thought to have lost.
     unanswered: u8,
     lost_on_way_back: u8,
@@ -297,8 +317,8 @@ impl RepeatAudit {
         let losses = rounding + on_way_out.max(least) / packets;
         match ack.can_bundle && ack.peer_sends_dsack && ack.is_first_for(repeat.own_end()) {
             // Two answers are missing then: the write's and the repeat's.
-            true => self.doubtful += 2.0 * losses,
-            false => self.inferred += losses,
+            true => self.doubtful.add(2.0 * losses),
+            false => self.inferred.add(losses),
         }
         self.fade();
     }
@@ -314,7 +334,7 @@ impl RepeatAudit {
     /// Notes that a record was not acknowledged until a packet after its repeat. The peer held
     /// its ACK back, and the original was lost, or the repeat, or the answer.
     pub(super) fn on_hidden_loss(&mut self) {
-        self.inferred += 1.0 / 3.0;
+        self.inferred.add(1.0 / 3.0);
     }
 
     fn fade(&mut self) {
@@ -326,18 +346,15 @@ impl RepeatAudit {
 
     /// Takes one lost original, if the missing answers have added up to one.
     pub(super) fn take_inferred_loss(&mut self) -> Option<Repair> {
-        (self.inferred >= 1.0).then(|| {
+        self.inferred.take_one().then(|| {
             let first_failed = self.failed_repeats >= 100;
-            self.inferred -= 1.0;
             self.failed_repeats -= 100 * u8::from(first_failed);
             Repair::inferred(first_failed)
         })
     }
 
     pub(super) fn take_doubtful_loss(&mut self) -> bool {
-        let is_whole = self.doubtful >= 1.0;
-        self.doubtful -= f32::from(is_whole);
-        is_whole
+        self.doubtful.take_one()
     }
 
     pub(super) fn prefetch(&self, prefetch: Prefetch) {

@@ -32,11 +32,16 @@ enum Heard {
 #[derive(Debug, Default)]
 pub(super) struct HeldAcks {
     heard: Heard,
-    heard_at: Instant,
+    /// In microseconds that wrap, to keep a stream small.
+    heard_at: u32,
     /// Rises with each ACK for both a write and a copy, and falls where they get one each.
     merged: i8,
     /// The latest result, in milliseconds.
     delay: f32,
+}
+
+fn micros(now: Instant) -> u32 {
+    (now.as_nanos() / 1000) as u32
 }
 
 impl HeldAcks {
@@ -46,7 +51,7 @@ impl HeldAcks {
         let evidence = i8::from(is_merged && self.heard != Heard::Input)
             - i8::from(answers_copy && self.heard == Heard::Ack);
         self.merged = (self.merged + evidence).clamp(1 - HABIT, 2 * HABIT);
-        self.heard_at = now;
+        self.heard_at = micros(now);
         self.heard = if ack.carries_data {
             Heard::Input
         } else if ack.advances() && !is_merged {
@@ -82,7 +87,7 @@ impl HeldAcks {
     /// is taken to be as it was.
     pub(super) fn discount(&mut self, now: Instant, measured: f32) -> f32 {
         // The peer's previous packet would have taken an older ACK along.
-        let silence = now.since(self.heard_at).as_millis_f32();
+        let silence = micros(now).wrapping_sub(self.heard_at) as f32 / 1000.0;
         let hold = silence.min(self.longest_hold());
         self.delay = self.delay.clamp(measured - hold, measured);
         self.delay

@@ -19,10 +19,10 @@ const MAX_DOUBLINGS: u8 = 9;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Overlap {
-    /// So many probes have left, the last in that millisecond of a clock that wraps.
+    /// So many probes have left, the last in that millisecond of a clock that wraps after the longest wait.
     InDoubt {
         probes: u8,
-        probed_at: u32,
+        probed_at: u16,
         /// So many more duplicates that end at this position, which wraps, would prove one.
         duplicates: u8,
         end: u16,
@@ -54,7 +54,7 @@ impl Overlap {
             Self::InDoubt {
                 probes, probed_at, ..
             } => {
-                let waited = (now.tick() as u32).wrapping_sub(probed_at);
+                let waited = (now.tick() as u16).wrapping_sub(probed_at);
                 Span::from_millis(waited.into()) >= FIRST_WAIT * (1 << (probes - 1))
             }
         }
@@ -65,7 +65,7 @@ impl Overlap {
             probes, probed_at, ..
         } = self
         {
-            (*probes, *probed_at) = ((*probes).min(MAX_DOUBLINGS) + 1, now.tick() as u32);
+            (*probes, *probed_at) = ((*probes).min(MAX_DOUBLINGS) + 1, now.tick() as u16);
         }
     }
 

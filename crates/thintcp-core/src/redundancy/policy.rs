@@ -64,8 +64,8 @@ struct Active {
     heard_at: Instant,
     /// Messages sent before this say nothing about the path's own loss.
     tainted_until: Instant,
-    /// Which period of [`PLAN_LIFETIME`] the plan is for, if it is still good.
-    planned_in: Option<u64>,
+    /// Which period of [`PLAN_LIFETIME`] the plan is for, if it is still good. The count wraps.
+    planned_in: Option<u16>,
 }
 
 impl Default for Policy {
@@ -181,7 +181,7 @@ impl Policy {
             active.planned_in = None;
             self.history.withdraw();
         }
-        let period = Some(cx.now.tick() / PLAN_LIFETIME);
+        let period = Some((cx.now.tick() / PLAN_LIFETIME) as u16);
         if core::mem::replace(&mut active.planned_in, period) != period {
             self.make_plan(cx, view, rhythm);
         }

@@ -59,7 +59,9 @@ fn the_demo_times_each_player_against_its_own_stretch_of_a_path() {
     let mut demo = host.command(binary("thintcp"));
     demo.args("demo --json --players 7 --warm-up 3s --duration 2s --path".split(' '))
         .arg(file.path())
-        .args(["--profile", "tick20 + 300B every 200ms"]);
+        .args(["--profile", "tick20 + 300B every 200ms"])
+        // The adaptive relay may take these swings for a queue, and hold writes back to drain it.
+        .args("--redundancy rdb --shadow adaptive".split(' '));
     let is_right = |run: &Value| {
         let count = run["latency_ms"]["count"].as_u64().unwrap();
         count.abs_diff(7 * 40) <= 7

@@ -92,6 +92,7 @@ impl Stream {
         };
         let view = || self.held.view(&self.rtt, &self.peer, &self.sizes);
         self.copier.on_write(cx, self.flow.remote_ip, &write, view);
+        self.copier.on_host_write(cx.now, end);
         let held = &mut self.held;
         let has_room = held.flight.records().len() + segments as usize <= MAX_RECORDS
             && held.bytes.len() + bytes as usize <= held.bytes.reach(&cx.shared.memory);

@@ -17,6 +17,8 @@ use crate::time::Span;
 const MAX_PENDING: usize = 64;
 /// An answer may seem this much faster than the minimum RTT, which a busy sender overstates.
 const TOLERANCE: Span = Span::from_millis(2);
+/// A follower's copy may leave after a write of the host's that is seen this much later.
+const RACE: Span = Span::from_millis(5);
 /// The counts of missing ACKs are halved when one reaches this.
 const MEMORY: u8 = 128;
 /// A firewall beside the peer may drop every needless repeat. So only this many missing answers
@@ -111,6 +113,8 @@ struct Repeat {
     end: u64,
     /// How far short of that its own bytes end, as those of a lump's first segments do.
     short_by: u16,
+    /// The bytes beyond `end` that may have left before it, so that their ACK overtakes nothing.
+    leeway: u16,
     /// Which repeat of those bytes it is, from 1, or 0 if a missing answer says nothing.
     nth: u8,
     is_trailer: bool,
@@ -179,6 +183,7 @@ impl RepeatAudit {
             sent_at: now,
             end,
             short_by: (end - own_end).try_into().unwrap_or(u16::MAX),
+            leeway: 0,
             nth,
             is_trailer,
             since_write,
@@ -189,6 +194,16 @@ impl RepeatAudit {
     /// write before it would have shown their loss.
     pub(super) fn on_trailer(&mut self, now: Instant, end: u64) {
         self.push(now, end, end, 0, true);
+    }
+
+    /// Notes that the host has written up to `end`. It does not wait for a follower's copies to leave.
+    pub(super) fn on_host_write(&mut self, now: Instant, end: u64) {
+        if self.awaits_answers() {
+            let is_recent = |repeat: &&mut Repeat| now.since(repeat.sent_at) < RACE;
+            for repeat in self.pending.iter_mut().rev().take_while(is_recent) {
+                repeat.leeway = (end - repeat.end).try_into().unwrap_or(u16::MAX);
+            }
+        }
     }
 
     /// Notes that an ACK has shown a loss, which cost so many answers. They must not count again.
@@ -221,7 +236,7 @@ impl RepeatAudit {
     ) -> bool {
         let mut previous: Option<Repeat> = None;
         while let Some(&repeat) = self.pending.front()
-            && repeat.end < ack.position
+            && repeat.end + u64::from(repeat.leeway) < ack.position
         {
             self.pending.pop_front();
             if repeat.is_trailer {

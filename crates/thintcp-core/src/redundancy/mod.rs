@@ -267,6 +267,11 @@ impl Copier {
         self.audit.on_trailer(now, sent);
     }
 
+    /// Notes that a followed host has written up to `end`, perhaps ahead of the latest copies.
+    pub(crate) fn on_host_write(&mut self, now: Instant, end: u64) {
+        self.audit.on_host_write(now, end);
+    }
+
     /// Notes that an ACK has shown the loss of `record`, so that it is not inferred as well.
     pub(crate) fn on_known_loss(&mut self, record: &Record, repair: Repair) {
         let repeats = record.copies.max(repair.failed as u8);

@@ -323,6 +323,28 @@ fn loss_is_hidden_from_the_peer_and_measured() {
     );
 }
 
+/// The host does not wait for the follower. So a write may leave first, though it is seen after the copy.
+#[test]
+fn a_write_that_overtakes_a_copy_is_no_sign_of_loss() {
+    let repaired_if_overtaken_after = |wait| {
+        let mut tap = known(Fixed(2));
+        for start in (101..12_101).step_by(200) {
+            let (middle, end) = (start + 100, start + 200);
+            let copies = tap.sends(write(start..middle)).ranges_in(ms(10) + wait);
+            assert_eq!(copies, [(start, middle)]);
+            tap.sends(write(middle..end)).copies_in(ms(120) - wait);
+            tap.receives(ack(middle)).copies_in(ms(10) + wait);
+            tap.receives(ack(end))
+                .receives(ack(end).sack(start..middle));
+            tap.copies_in(ms(10));
+            tap.receives(ack(end).sack(middle..end)).copies_in(secs(1));
+        }
+        figures(&tap.follower).counters.losses_repaired
+    };
+    assert_eq!(repaired_if_overtaken_after(ms(1)), 0);
+    assert!(repaired_if_overtaken_after(ms(8)) > 0);
+}
+
 #[test]
 fn an_observer_sends_nothing_and_counts_what_the_peer_suffered() {
     for (loss, gap) in [(0.01, TICK), (0.03, ms(20)), (0.03, ms(400))] {

@@ -313,7 +313,11 @@ impl Copier {
 
     /// Learns what became of a thin record's first transmission.
     pub(crate) fn on_outcome(&mut self, cx: &mut Context, record: &Record, outcome: Outcome) {
-        self.policy.observe(cx, record, outcome);
+        self.policy.observe(cx, record, outcome, self.rhythm.gap());
+    }
+
+    pub(crate) fn doubts_bundles(&self) -> bool {
+        !self.policy.overlap.passes()
     }
 
     pub(crate) fn on_bundle_arrived(&mut self) {

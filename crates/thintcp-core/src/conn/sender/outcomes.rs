@@ -160,7 +160,7 @@ impl Sender {
             self.copier.on_bundle_arrived();
         } else if lost && record.retransmissions == 0 {
             self.copier.on_bundle_lost();
-        } else if record.retransmissions == 0 {
+        } else if record.retransmissions == 0 && self.copier.doubts_bundles() {
             let resends = self.outbox.log.resends_of(record, record.last_sent);
             let repeats = resends.filter(|resend| resend.new_from == resend.end);
             (self.copier).on_bundle_or_repeat_arrived(record.end(), repeats.count());

@@ -6,7 +6,7 @@ use core::net::IpAddr;
 
 use super::budget::Budget;
 use super::crowd::{Crowd, Seat};
-use super::guard::{Allowance, Observation, Wander};
+use super::guard::{Allowance, Observation, Timing, Wander};
 use super::held_acks::HeldAcks;
 use super::history::{Forecast, History, Tally};
 use super::overlap::Overlap;
@@ -225,20 +225,27 @@ impl Policy {
         // Other peers do not say how much of a bundle has arrived.
         if ack.peer_sends_dsack
             && let Some(finding) = active.throughput.on_ack(cx.now, ack, fresh)
+            && !active.wander.explains(finding)
         {
             (cx.shared.crowd).on_narrow_link(cx.now, active.seat, finding);
         }
     }
 
-    /// Learns from a record that the peer has acknowledged.
-    pub(super) fn observe(&mut self, cx: &mut Context, record: &Record, outcome: Outcome) {
+    /// Learns from a record that the peer has acknowledged. Writes come about `gap` apart.
+    pub(super) fn observe(
+        &mut self,
+        cx: &mut Context,
+        record: &Record,
+        outcome: Outcome,
+        gap: Span,
+    ) {
         let Some(active) = &mut self.active else {
             return;
         };
         // A firewall may have dropped it, which says nothing about the other packets.
         let is_probe = record.kind == Kind::Bundled && !self.overlap.passes();
         let is_tainted = record.first_sent < active.tainted_until;
-        let spacing = cx.now.since(active.heard_at);
+        let spacing = cx.now.since(active.heard_at).as_millis_f32();
         active.heard_at = cx.now;
         let follows_loss = self.history.has_lost_within(CLOSE_LOSSES);
         let Active {
@@ -253,23 +260,33 @@ impl Policy {
         }
         // One ACK reports all of an outage, which the guard need not hear of. Losses that go on
         // from ACK to ACK mean that a full link has locked the stream out.
-        if !self.history.count(outcome.loss, budget.loss_events) && spacing == Span::ZERO {
+        if !self.history.count(outcome.loss, budget.loss_events) && spacing == 0.0 {
             return;
         }
         let delay = (outcome.delay).map(|delay| held_acks.discount(cx.now, delay.as_millis_f32()));
         // A young stream's reflex, and that of others, may have cut the copies a moment ago.
         let held_back = budget.allowance.is_limited() || reflex.is_young();
+        let timing = delay.map(|delay| Timing {
+            delay,
+            spacing,
+            gap: gap.as_millis_f32(),
+            was_lost: outcome.loss.is_some(),
+        });
+        let (measured, vanished) = timing
+            .map(|timing| wander.measure(timing, held_back))
+            .unzip();
         let message = Observation {
             sent_at: record.first_sent,
             lost: outcome.loss.is_some(),
             spending: budget.spending(),
-            delay: delay.map(|delay| wander.measure(delay, held_back)),
+            delay: measured,
+            vanished: vanished.unwrap_or(0.0),
             can_merge: outcome.can_merge,
             is_witness: false,
         };
-        let finding = reflex.observe(record.len, message.queue(), spacing.as_millis_f32());
+        let finding = reflex.observe(record.len, message.queue(), spacing);
         if let Some(delay) = delay {
-            active.reflex.on_delay(delay, spacing.as_millis_f32());
+            active.reflex.on_delay(delay, spacing);
             active.throughput.on_delay(cx.now, delay);
         }
         if message.lost {

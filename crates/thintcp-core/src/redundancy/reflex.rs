@@ -8,7 +8,7 @@ use crate::send::{Fate, Record};
 /// Until so many messages have been heard of, a stream copies on a guess, which on a narrow link
 /// builds seconds of queue. So it stops at a queue of this many milliseconds.
 const YOUTH: u8 = 40;
-const YOUTH_QUEUE: f32 = 50.0;
+const YOUTH_QUEUE: u16 = 50;
 /// The link is overrun if so many messages in a row, among the first few, each add this share of
 /// the time between their ACKs to the queue. A download's slow start adds at most half.
 const STEEP_MESSAGES: u8 = 3;
@@ -47,9 +47,9 @@ pub(super) struct Reflex {
     steep: u8,
     rising: u8,
     /// The milliseconds that the latest timed one spent in a queue.
-    queue: f32,
+    queue: u16,
     /// The same for the one before. One long wait alone may be a stall.
-    earlier_queue: f32,
+    earlier_queue: u16,
     /// The longest delay since one was below [`BACKLOG`], and the time since then that it has been falling.
     peak: u16,
     draining_for: u16,
@@ -70,8 +70,8 @@ impl Reflex {
         let is_among_first = (1..FIRST_MESSAGES).contains(&self.age);
         self.age = YOUTH.min(self.age + 1);
         let queue = queue?;
-        self.earlier_queue = core::mem::replace(&mut self.queue, queue);
-        let rise = queue - self.earlier_queue;
+        self.earlier_queue = core::mem::replace(&mut self.queue, libm::roundf(queue) as u16);
+        let rise = queue - f32::from(self.earlier_queue);
         let is_tick = len <= LARGEST_TICK && spacing - rise > APART;
         let is_steep = is_among_first && is_tick && rise > STEEP * spacing;
         let is_rising = is_tick && rise > RISING * spacing;
@@ -119,11 +119,11 @@ impl Reflex {
             true => allowance.merge_above / 3.0 + round_trip / 2.0,
             false => allowance.merge_above + round_trip,
         };
-        self.merges = self.queue > limit + hold
+        self.merges = f32::from(self.queue) > limit + hold
             || (allowance.is_scarce() && writes_starve_repair(now, view, round_trip));
-        let is_queued = self.queue > YOUTH_QUEUE && self.earlier_queue > YOUTH_QUEUE / 2.0;
+        let is_queued = self.queue > YOUTH_QUEUE && self.earlier_queue > YOUTH_QUEUE / 2;
         // An ACK that is missing tells of a queue sooner than one that has crossed it.
-        let is_overdue = || view.overdue(now).as_millis_f32() > YOUTH_QUEUE;
+        let is_overdue = || view.overdue(now).as_millis_f32() > YOUTH_QUEUE.into();
         match self.rising >= STEEP_MESSAGES || (self.is_young() && (is_queued || is_overdue())) {
             true => allowance.min(Allowance::NOTHING),
             false => allowance,

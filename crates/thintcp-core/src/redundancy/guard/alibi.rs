@@ -4,11 +4,12 @@
 //! A longer route stays too, and says nothing of the link's room. A wrong pardon floods that link
 //! again. So against a *firm* conviction, a queue counts only if every message meets it, and only as
 //! far as there is loss to hide. It counts least if the copies were blamed for far worse.
-//! Even then it only earns a [`Probe`].
+//! Even then it only earns a [`Probe`]. So does a [`Recurrence`] of the queue.
 
 use alloc::boxed::Box;
 
-use super::probe::Probe;
+use super::probe::{Probe, Start};
+use super::recurrence::Recurrence;
 use super::sample::Sample;
 use super::symptoms::PLAUSIBLE_LOSS;
 use super::verdict::Conviction;
@@ -25,6 +26,8 @@ const FIRM_FOR: f32 = 120.0;
 /// A probe that finds the link full delays the next by this many seconds, which double this many times.
 const PROBE_REST: f32 = 30.0;
 const MOST_DOUBLINGS: u8 = 4;
+/// A probe risks some delay, which is worth it only once so many messages have been lost.
+const LOSSES_TO_HIDE: f32 = 2.0;
 /// Copies that caused this much loss may have met a policer.
 const POLICED_LOSS: f32 = 0.25;
 /// A second without the trouble undoes this many with it.
@@ -62,6 +65,10 @@ pub(super) struct Alibi {
     pardons: u8,
     was_swamped: bool,
     was_firm: bool,
+    /// A stream has measured that the link is narrow.
+    was_measured: bool,
+    recurrence: Recurrence,
+    losses: f32,
     /// The seconds for which copies have been held back, since any pardon.
     held: f32,
     /// The worst loss among messages that had copies.
@@ -84,6 +91,7 @@ impl Alibi {
         }
         (self.blamed_loss, self.seconds) = (self.blamed_loss.max(conviction.loss), 0.0);
         self.blamed_queue = self.blamed_queue.max(conviction.peak);
+        self.was_measured |= conviction.is_attested || conviction.narrowness.is_some();
         self.was_swamped |= conviction.is_swamped;
         self.was_firm |= is_firm || self.pardons > 0;
     }
@@ -106,24 +114,47 @@ impl Alibi {
             self.first_queue = self.queue;
         }
         self.seconds = (self.seconds + seconds * self.pace(period)).max(0.0);
+        self.losses += period.lost;
+        self.recurrence.hear(period, seconds, self.blamed_queue);
+        if self.rest > 0.0 {
+            None
+        } else if self.may_have_been_chance() && self.recurrence.take() {
+            self.probe(now, Start::WhenCalm)
+        } else if !self.take_outlasting_trouble() {
+            None
+        } else if self.was_firm && !self.has_kept_its_loss() {
+            self.probe(now, Start::AtOnce)
+        } else {
+            Some(Ruling::Pardon)
+        }
+    }
+
+    /// Heavy loss is unlikely to have been a bad spell's. For a while, so are a link's measured rate
+    /// and a queue that has swamped several streams.
+    fn may_have_been_chance(&self) -> bool {
+        let is_fresh_proof = (self.was_measured || self.was_swamped) && self.held < FIRM_FOR;
+        self.loss_with_copies < HEAVY_LOSS && !is_fresh_proof
+    }
+
+    /// Whether the trouble has stayed for long enough. It then counts afresh.
+    fn take_outlasting_trouble(&mut self) -> bool {
         let watch = if self.was_swamped {
             SWAMPED_WATCH
         } else {
             WATCH
         };
-        if self.seconds < watch * self.backoff() || self.rest > 0.0 {
-            return None;
+        if self.seconds < watch * self.backoff() {
+            return false;
         }
         self.seconds = 0.0;
         // A backlog of the copies' own may still be draining.
-        if self.queue <= self.first_queue - FOREIGN_QUEUE {
-            return None;
-        }
+        self.queue > self.first_queue - FOREIGN_QUEUE
+    }
+
+    fn probe(&self, now: Instant, start: Start) -> Option<Ruling> {
         let may_be_policed = self.loss_with_copies > POLICED_LOSS;
-        Some(match self.was_firm && !self.has_kept_its_loss() {
-            true => Ruling::Probe(Box::new(Probe::new(now, self.level, may_be_policed))),
-            false => Ruling::Pardon,
-        })
+        (self.losses >= LOSSES_TO_HIDE)
+            .then(|| Ruling::Probe(Box::new(Probe::new(now, self.level, may_be_policed, start))))
     }
 
     pub(super) fn on_pardon(&mut self) {

@@ -71,6 +71,13 @@ impl Case {
         self.carried_streams += seconds / MEMORY * (streams as f32 - self.carried_streams);
     }
 
+    /// The convictions so far were chance, unless they have proven the case.
+    pub(super) fn refute(&mut self) {
+        if !self.is_proven() {
+            self.strikes = 0;
+        }
+    }
+
     /// Whether the path has yet to carry so many `streams` for a while.
     pub(super) fn is_unfamiliar(&self, streams: usize) -> bool {
         self.carried_streams < FAMILIAR * streams as f32
@@ -79,6 +86,11 @@ impl Case {
     pub(super) fn on_first_alarm(&mut self, now: Instant, streams: usize) {
         self.forget_old_strikes(now);
         self.is_new_load = self.is_unfamiliar(streams);
+    }
+
+    /// A lone stream's load may have been new at an earlier alarm, and is so no more.
+    pub(super) fn on_first_finding(&mut self) {
+        self.is_new_load &= self.is_unfamiliar(1);
     }
 
     fn forget_old_strikes(&mut self, now: Instant) {
@@ -164,6 +176,22 @@ impl Case {
             Some(relapses) => Ramp::slow(safe, rest, relapses, failed),
             None if self.strikes == 1 => Ramp::hasty(safe.max(Allowance::BUNDLES.ratio), 0.0),
             None => Ramp::hasty(safe, BETWEEN_SPELLS),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_load_that_was_new_at_an_early_alarm_is_not_new_at_a_later_finding() {
+        for (calm_seconds, is_new) in [(2, true), (10, false)] {
+            let mut case = Case::default();
+            case.on_first_alarm(Instant::ZERO, 1);
+            (0..calm_seconds).for_each(|_| case.on_calm(1, 1.0));
+            case.on_first_finding();
+            assert_eq!(case.is_suspect(), is_new);
         }
     }
 }

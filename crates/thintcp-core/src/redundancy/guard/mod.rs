@@ -8,12 +8,15 @@
 mod alibi;
 mod allowance;
 mod case;
+mod collapse;
 mod lingering;
 mod narrowness;
 mod observation;
 mod plateau;
 mod probe;
 mod ramp;
+mod recurrence;
+mod refutation;
 mod sample;
 mod step;
 mod symptoms;
@@ -24,6 +27,7 @@ mod wander;
 use alloc::boxed::Box;
 
 pub(super) use allowance::Allowance;
+pub(super) use collapse::Timing;
 pub(super) use narrowness::Narrowness;
 pub(super) use observation::{Observation, Scope};
 pub(super) use trial::Trial;
@@ -34,6 +38,7 @@ use self::case::{Case, Suspicion};
 use self::lingering::Lingering;
 use self::probe::{Answer, Probe};
 use self::ramp::Ramp;
+use self::refutation::Refutation;
 use self::sample::Sample;
 use self::symptoms::{Alarm, PLAUSIBLE_LOSS, Stance, Symptoms, WARY_QUEUE};
 use self::verdict::{Conviction, Verdict};
@@ -72,6 +77,7 @@ pub(super) struct Guard {
     period: Sample,
     period_began: Instant,
     case: Case,
+    refutation: Refutation,
     /// Boxed, since most addresses are never tried.
     alibi: Option<Box<Alibi>>,
     /// Copies are known to have caused the losses of messages sent before this.
@@ -207,7 +213,7 @@ impl Guard {
             self.close_period(now, &period, seconds, scope);
         }
         if let Stage::Trial(trial, _) = &mut self.stage
-            && !trial.admits(now, &message)
+            && !trial.admits(now, &message, streams)
         {
             return;
         }
@@ -250,6 +256,9 @@ impl Guard {
             return;
         }
         if let Some(alarm) = self.symptoms.judge_narrow_link(link) {
+            if self.is_open() {
+                self.case.on_first_finding();
+            }
             self.begin_trial(now, alarm, suspicion);
         }
     }
@@ -268,6 +277,11 @@ impl Guard {
         let is_full = stance == Stance::Wary
             && (self.symptoms.own_queue() > WARY_QUEUE || period.queue() > Some(BUSY_QUEUE));
         let alarm = self.find_alarm(period, seconds, stance);
+        let is_idle = period.queue().is_some_and(|queue| queue < BUSY_QUEUE);
+        let is_calm = is_idle && self.trial().is_none() && self.symptoms.are_absent();
+        if is_calm && self.refutation.hear(period, seconds) {
+            self.case.refute();
+        }
         match &mut self.stage {
             Stage::Open => {
                 if let Some(alarm) = alarm {
@@ -376,6 +390,7 @@ impl Guard {
         is_proof: bool,
         failed: Option<Ramp>,
     ) {
+        self.refutation = Refutation::of(conviction.spending);
         let ramp = self.case.convict(now, conviction, is_proof, failed);
         self.limit(now, ramp);
     }

@@ -12,6 +12,8 @@ pub(in crate::redundancy) struct Observation {
     pub(in crate::redundancy) spending: f32,
     /// Absent unless the ACK timed it.
     pub(in crate::redundancy) delay: Option<Delay>,
+    /// The milliseconds of someone else's queue that have vanished with it.
+    pub(in crate::redundancy) vanished: f32,
     /// Its sender can drain a queue, by merging writes.
     pub(in crate::redundancy) can_merge: bool,
     /// Its address has found by itself that copies fill its link. Only a group's guard is told.
@@ -30,6 +32,7 @@ impl Observation {
             lost: true,
             spending,
             delay: None,
+            vanished: 0.0,
             can_merge: true,
             is_witness: false,
         }

@@ -21,6 +21,10 @@ const LONG_ENOUGH_FOR_POLICER: f32 = 2000.0;
 /// The path is measured for this long before a pulse. News of it is awaited for the second figure.
 const LEAD: Span = Span::from_millis(300);
 const NEWS: Span = Span::from_millis(700);
+/// A bad spell could hide a pulse, or pass for it. So one may wait for this long, until the delay is
+/// within so many milliseconds of the least.
+const LONGEST_WAIT: Span = Span::from_secs(10);
+const CALM: f32 = 25.0;
 /// Messages still meet a pulse's queue if they leave this soon after it.
 const TAIL: Span = Span::from_millis(60);
 /// A pulse shows if it adds this many milliseconds, or loses this many more messages, and this share.
@@ -42,6 +46,15 @@ pub(super) enum Answer {
     Full(u8),
 }
 
+/// When each pulse begins.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Start {
+    /// For a delay that stays.
+    AtOnce,
+    /// For one that comes and goes. A spell may still begin just then, so a pulse must show twice.
+    WhenCalm,
+}
+
 #[derive(Debug, Clone, Copy)]
 enum Phase {
     Before { until: Instant },
@@ -53,7 +66,11 @@ enum Phase {
 pub(super) struct Probe {
     level: u8,
     long_enough: f32,
+    start: Start,
+    /// The pulse of this level has shown once.
+    has_shown: bool,
     phase: Phase,
+    excess_before: Mean,
     delay_before: Mean,
     delay: Mean,
     loss_before: Mean,
@@ -61,14 +78,17 @@ pub(super) struct Probe {
 }
 
 impl Probe {
-    pub(super) fn new(now: Instant, level: u8, may_be_policed: bool) -> Self {
+    pub(super) fn new(now: Instant, level: u8, may_be_policed: bool, start: Start) -> Self {
         Self {
             level,
             long_enough: match may_be_policed {
                 true => LONG_ENOUGH_FOR_POLICER,
                 false => LONG_ENOUGH,
             },
+            start,
+            has_shown: false,
             phase: Phase::Before { until: now + LEAD },
+            excess_before: Mean::default(),
             delay_before: Mean::default(),
             delay: Mean::default(),
             loss_before: Mean::default(),
@@ -92,7 +112,9 @@ impl Probe {
         let streams = streams as f32;
         self.measure(message, streams);
         match self.phase {
-            Phase::Before { until } if now >= until => self.phase = Phase::Pulse { began: now },
+            Phase::Before { until } if now >= until + self.wait() => {
+                self.phase = Phase::Pulse { began: now }
+            }
             Phase::Pulse { began } => {
                 let has_shown = self.delay.count >= FIRST_NEWS * streams && self.shows();
                 if has_shown || now.since(began).as_millis_f32() >= self.length() {
@@ -103,6 +125,13 @@ impl Probe {
             Phase::Before { .. } | Phase::After { .. } => {}
         }
         None
+    }
+
+    fn wait(&self) -> Span {
+        match self.start == Start::WhenCalm && self.excess_before.value() > CALM {
+            true => LONGEST_WAIT,
+            false => Span::ZERO,
+        }
     }
 
     fn measure(&mut self, message: &Observation, streams: f32) {
@@ -117,6 +146,8 @@ impl Probe {
         let swing = message.delay.map(|delay| delay.swing);
         let lost = Some(f32::from(message.lost));
         if is_before {
+            let excess = message.delay.map(|delay| delay.excess);
+            self.excess_before.add(excess, DELAYS_BEFORE * streams);
             self.delay_before.add(swing, DELAYS_BEFORE * streams);
             self.loss_before.add(lost, LOSSES_BEFORE * streams);
         } else if !is_after || self.delay.count == 0.0 {
@@ -132,13 +163,15 @@ impl Probe {
     }
 
     fn conclude(&mut self, now: Instant) -> Option<Answer> {
-        if self.shows() {
+        let shows = self.shows();
+        if shows && (self.has_shown || self.start == Start::AtOnce) {
             return Some(Answer::Full(self.level));
         }
-        self.level += 1;
+        self.has_shown = shows;
+        self.level += u8::from(!shows);
         self.phase = Phase::Before { until: now + LEAD };
         (self.delay_before, self.delay, self.loss) = Default::default();
-        (self.length() > self.long_enough).then_some(Answer::Room)
+        (!shows && self.length() > self.long_enough).then_some(Answer::Room)
     }
 
     fn length(&self) -> f32 {

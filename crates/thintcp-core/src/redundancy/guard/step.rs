@@ -16,8 +16,12 @@ const DRAIN: f32 = 5.0;
 const DRAIN_TIME: Span = Span::from_millis(600);
 /// A download lets its queue drain now and then. One that is back at this share of its peak has not gone.
 const RETURN: f32 = 0.65;
+/// It may do so for ever, so its falls then count only for this long into the step.
+const LONGEST_SWINGING: Span = Span::from_secs(12);
 /// A backlog on a nearly full link falls in at least so many steps. A stall or a download ends in a few.
 const STEADY_FALLS: u8 = 12;
+/// It has begun to fall after so many.
+const FIRST_FALLS: u8 = 3;
 
 #[derive(Debug)]
 pub(super) struct Step {
@@ -34,6 +38,8 @@ pub(super) struct Step {
     pub(super) fell_at: Instant,
     /// How often it has fallen since the peak.
     falls: u8,
+    /// It has gone and come back.
+    has_returned: bool,
 }
 
 impl Step {
@@ -48,6 +54,7 @@ impl Step {
             low: f32::INFINITY,
             fell_at: now,
             falls: 0,
+            has_returned: false,
         }
     }
 
@@ -82,6 +89,7 @@ impl Step {
     pub(super) fn follow_queue(&mut self, now: Instant, queue: f32, peak: f32) {
         self.queue = queue;
         let has_returned = self.low < peak / 2.0 && queue > RETURN * peak;
+        self.has_returned |= has_returned;
         if queue >= peak || has_returned {
             (self.low, self.falls) = (queue, 0);
         } else if queue < self.low.min(peak) - DRAIN {
@@ -94,7 +102,12 @@ impl Step {
         self.falls >= STEADY_FALLS
     }
 
+    pub(super) fn has_begun_to_drain(&self) -> bool {
+        self.falls >= FIRST_FALLS
+    }
+
     pub(super) fn is_draining(&self, now: Instant) -> bool {
-        now.since(self.fell_at) < DRAIN_TIME + Span::from_millis(self.queue as u64)
+        let swings = self.has_returned && now.since(self.began) > LONGEST_SWINGING;
+        !swings && now.since(self.fell_at) < DRAIN_TIME + Span::from_millis(self.queue as u64)
     }
 }

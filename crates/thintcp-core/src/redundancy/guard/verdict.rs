@@ -9,9 +9,10 @@ pub(super) enum Verdict {
     Ours(Conviction),
     NotOurs {
         stayed: Trouble,
-        /// It was a queue with little loss, and no longer with the copies than without.
+        /// It was someone else's queue: one that vanished, or had little loss and was no longer with
+        /// the copies than without.
         is_level: bool,
-        /// A cut to bundles was enough to tell. After a deeper one, the trouble may be the
+        /// A cut to bundles was enough to tell, or the queue vanished. Otherwise the trouble may be the
         /// after-effect of an overload, which only the return of the copies can show.
         is_certain: bool,
     },
@@ -25,6 +26,8 @@ pub(super) struct Conviction {
     pub(super) left: Trouble,
     /// The trial's longest queue.
     pub(super) peak: f32,
+    /// The ratio that is blamed for it, if that is a lone stream's and no loss went with the copies.
+    pub(super) spending: Option<f32>,
     /// The ratio that passed, and how long the trouble outlasted the copies.
     pub(super) safe: f32,
     pub(super) took: Span,

@@ -2,11 +2,19 @@
 //!
 //! A queue that copies build only grows while they flow. So delay that has fallen
 //! while they flowed was not theirs, and as much again is no sign of a queue.
+//! The same holds for a queue that has [vanished](Collapse).
 
-/// No more than this is put down to the path: one long stall must not blind the guard.
+use super::Narrowness;
+use super::collapse::{Collapse, Timing};
+
+/// Without such proof, no more than this is put down to the path: one long stall must not blind the guard.
 const MOST: f32 = 150.0;
 /// What is kept of the peak and of the largest fall with each sample. At 20 Hz they halve in 35 s.
 const KEPT: f32 = 0.999;
+/// More than [`MOST`] halves in two minutes, since a household's downloads come back.
+const PROOF_KEPT: f32 = 0.9997;
+/// Their queue may be this many times as long then.
+const NEXT_TIME: f32 = 1.5;
 const MEAN_WEIGHT: f32 = 1.0 / 64.0;
 
 /// How long one message took.
@@ -35,22 +43,39 @@ pub(in crate::redundancy) struct Wander {
     peak: f32,
     fall: f32,
     mean: f32,
+    collapse: Collapse,
 }
 
 impl Wander {
-    /// Takes a sample of the delay above the path's least. While copies are `held_back`, a
-    /// fall may be their doing, and does not count.
-    pub(in crate::redundancy) fn measure(&mut self, delay: f32, held_back: bool) -> Delay {
+    /// Takes a sample of the delay. While copies are `held_back`, a fall may be their doing, and does
+    /// not count. Also returns how much of someone else's queue has vanished with it.
+    pub(in crate::redundancy) fn measure(
+        &mut self,
+        timing: Timing,
+        held_back: bool,
+    ) -> (Delay, f32) {
+        let (delay, vanished) = (timing.delay, self.collapse.measure(timing));
+        if let Some(queue) = self.collapse.whole_queue().filter(|_| vanished > 0.0) {
+            self.fall = self.fall.max(queue);
+        }
         self.peak = match held_back {
             true => delay,
             false => delay.max(self.peak * KEPT),
         };
-        self.fall = (self.fall * KEPT).max(self.peak - delay).min(MOST);
+        let kept = if self.fall > MOST { PROOF_KEPT } else { KEPT };
+        self.fall = (self.fall * kept).max((self.peak - delay).min(self.fall.max(MOST)));
         self.mean += MEAN_WEIGHT * (delay - self.mean);
-        Delay {
+        let delay = Delay {
             excess: delay,
             queue: (delay - self.fall).max(0.0),
             swing: delay - self.mean,
-        }
+        };
+        (delay, vanished)
+    }
+
+    /// Whether such a queue could be all that a stream has found of its `link`. While it grows,
+    /// the path falls behind like a narrow one.
+    pub(in crate::redundancy) fn explains(&self, link: Narrowness) -> bool {
+        matches!(link, Narrowness::Overrun { queue } if self.fall > MOST && queue < NEXT_TIME * self.fall)
     }
 }

@@ -103,8 +103,15 @@ impl Trial {
         self.is_suspect() && !self.can_merge && (stands || self.had_long_queue())
     }
 
+    /// Whether the queue has gone, but too suddenly for the cut to be the cause.
+    fn was_foreign(&self) -> bool {
+        let fall = (self.peak - self.step.queue).max(self.peak / 2.0);
+        self.alarm.queued && self.vanished > fall / 2.0 && self.fall() < SIGNIFICANT
+    }
+
     pub(super) fn verdict(&self, scope: Scope) -> Verdict {
         let (before, step, loss) = (&self.alarm.evidence, &self.step, self.step.result.loss());
+        let is_foreign = self.was_foreign();
         // Random loss would have stayed where it was, and neither fallen nor risen.
         let is_locked_out = self.is_crushed() && loss > WORSENED * before.loss();
         let is_catching_up = is_locked_out || (self.is_crushed() && loss < EASED * before.loss());
@@ -118,12 +125,13 @@ impl Trial {
         let is_overrun = matches!(narrowness, Some(Narrowness::Overrun { .. }));
         let is_policed = matches!(narrowness, Some(Narrowness::Policer { .. }));
         let needs_no_relief = is_swamped || is_overrun || is_policed || is_catching_up;
-        if !(by_all || needs_no_relief || self.has_eased()) {
+        if is_foreign || !(by_all || needs_no_relief || self.has_eased()) {
             let queue = if self.alarm.queued { self.peak } else { 0.0 };
             return Verdict::NotOurs {
                 stayed: Trouble { loss, queue, delay },
-                is_level: self.alarm.queued && queue < 2.0 * step.low && loss < PLAUSIBLE_LOSS,
-                is_certain: step.is_partial(),
+                is_level: is_foreign
+                    || (self.alarm.queued && queue < 2.0 * step.low && loss < PLAUSIBLE_LOSS),
+                is_certain: is_foreign || step.is_partial(),
             };
         }
         let queue = if self.is_queued() { step.queue } else { 0.0 };
@@ -131,6 +139,7 @@ impl Trial {
             true => Span::ZERO,
             false => self.troubled_at.max(step.fell_at).since(self.began),
         };
+        let loss_has_fallen = self.is_for_loss() && self.fall() > SIGNIFICANT;
         let was_overload = self.fall() > CERTAIN || (self.is_for_loss() && took > AFTERMATH);
         Verdict::Ours(Conviction {
             loss: if self.is_for_loss() {
@@ -140,6 +149,7 @@ impl Trial {
             },
             left: Trouble { loss, queue, delay },
             peak: self.peak,
+            spending: (!before.is_shared() && !loss_has_fallen).then(|| before.spending()),
             safe: step.allowance.ratio,
             took,
             is_certain: is_swamped

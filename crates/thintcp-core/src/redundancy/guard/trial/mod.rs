@@ -27,10 +27,14 @@ const RECOVERY: Span = Span::from_secs(1);
 const GROWTH: f32 = 40.0;
 /// A link whose queue only creeps has nearly enough room, so a cut to this share of the bytes drains it.
 const GENTLE_CUT: f32 = 0.65;
+/// That takes about three times the queue's length. A slower fall is the end of a bad spell.
+const GENTLE_DRAIN: f32 = 4.0;
+const DRAIN_SLACK: f32 = 500.0;
 /// Behind a long queue every message is late, so merging writes costs little. But a stall or a new
 /// route can add as much, and seldom more than the second figure.
 const LONG_QUEUE: f32 = 100.0;
 const VERY_LONG_QUEUE: f32 = 350.0;
+const NEARLY_ALL: f32 = 0.75;
 /// This much queue makes messages late by itself.
 const LATE_QUEUE: f32 = 60.0;
 /// A group's conviction needs no other after it if one in so many of its messages is a witness's.
@@ -44,12 +48,16 @@ pub(in crate::redundancy) struct Trial {
     /// The trouble came while copies were only beginning to return.
     is_relapse: bool,
     can_merge: bool,
+    /// The queue behaves like a backlog of our own. Behind any other, merging only adds delay.
+    merging_helps: bool,
     /// Positive while witnesses have sent enough of the messages.
     testimony: i32,
     began: Instant,
     step: Step,
     /// The longest queue since the alarm.
     peak: f32,
+    /// How much of it has [vanished](super::collapse), for each stream.
+    vanished: f32,
     stuck_at: Option<Instant>,
     troubled_at: Instant,
     before_wide: Option<BeforeWide>,
@@ -70,10 +78,12 @@ impl Trial {
             suspicion,
             is_relapse,
             can_merge: true,
+            merging_helps: alarm.evidence.is_shared() && alarm.evidence.is_queued(),
             testimony: 0,
             began: now,
             step: Step::new(now, first_cut(&alarm)),
             peak: alarm.evidence.queue().unwrap_or(0.0),
+            vanished: 0.0,
             stuck_at: None,
             troubled_at: now,
             before_wide: None,
@@ -83,7 +93,7 @@ impl Trial {
     pub(super) fn allowance(&self) -> Allowance {
         let mut allowance = self.step.allowance;
         // On a nearly full link, a queue of a second would take twenty to drain.
-        if self.alarm.queued && self.had_copies() && self.has_cut_all() {
+        if self.alarm.queued && self.had_copies() && self.has_cut_all() && self.merging_helps {
             allowance.merge_above = match self.is_suspect() {
                 true => self.long_queue(),
                 false => VERY_LONG_QUEUE,
@@ -165,8 +175,10 @@ impl Trial {
         }
     }
 
-    /// Whether a message was sent under the current step, and so says something about it.
-    pub(super) fn admits(&mut self, now: Instant, message: &Observation) -> bool {
+    /// Whether a message of one of so many `streams` was sent under the current step, and so says
+    /// something about it.
+    pub(super) fn admits(&mut self, now: Instant, message: &Observation, streams: usize) -> bool {
+        self.vanished += message.vanished / streams as f32;
         self.can_merge &= message.can_merge;
         self.testimony += i32::from(message.is_witness) * MESSAGES_PER_WITNESS - 1;
         let is_admitted = self.step.admits(now, message.sent_at);
@@ -186,6 +198,7 @@ impl Trial {
             self.alarm.queued |= period.is_queued() && period.is_shared();
             self.peak = self.peak.max(queue);
             self.step.follow_queue(now, queue, self.peak);
+            self.merging_helps = self.may_be_backlog(now, period);
         }
         let may_cut = self.step.is_partial() && self.may_cut_to_nothing();
         let first_queue = self.alarm.evidence.queue().unwrap_or(0.0);
@@ -195,6 +208,9 @@ impl Trial {
         }
         let (messages, is_overdue) = (self.step.result.messages, watched >= PATIENCE);
         let has_enough = !self.is_for_loss() || messages >= enough || is_overdue;
+        if messages > 0.0 && self.drains_too_slowly(watched) {
+            return Some(self.verdict(scope));
+        }
         if messages == 0.0 || !has_enough || (self.alarm.queued && self.step.is_draining(now)) {
             return None;
         }
@@ -214,6 +230,24 @@ impl Trial {
             _ => return Some(self.verdict(scope)),
         }
         None
+    }
+
+    /// Several streams may not be all that fills their link, so nothing says how fast their plateau falls.
+    fn drains_too_slowly(&self, watched: Span) -> bool {
+        self.alarm.is_plateau
+            && !self.alarm.evidence.is_shared()
+            && watched.as_millis_f32() > DRAIN_SLACK + GENTLE_DRAIN * self.peak
+            && !self.has_eased()
+    }
+
+    /// A lone stream sees its backlog fall from the cut on. Several streams measure from different
+    /// least RTTs, which hides a slow fall. But a link that they have filled keeps nearly all of them waiting.
+    fn may_be_backlog(&self, now: Instant, period: &Sample) -> bool {
+        self.step.is_draining(now)
+            && match period.is_shared() {
+                true => period.queued_share() > NEARLY_ALL,
+                false => self.step.has_begun_to_drain(),
+            }
     }
 
     fn may_widen(&self, scope: Scope) -> bool {

@@ -60,6 +60,33 @@ fn such_a_queue_raises_no_alarm_when_it_comes_again() {
     assert!(on < off / 10.0, "{on} for {off}");
 }
 
+/// The video is a real TCP here, which fills the household's queue. Only the player's last hop loses.
+#[test]
+fn a_player_with_loss_stays_protected_beside_a_video() {
+    let [off, on] = ["off", "adaptive"].map(|redundancy| {
+        let run = one_run(&format!(
+            "warm_up = '12s'\nduration = '60s'\nrepeats = 3
+            path = {{ rtt = '50ms', rate = '10Mbit', queue = 400 }}
+            link = [{{ between = ['client', 'phone'], delay = '1ms', loss = '3%' }}]
+            flow = [
+                {{ profile = 'tick20', to = 'phone', tcp.redundancy = '{redundancy}' }},
+                {{ response = '2MB', think = '3s', receiver.recv_autotune = false }},
+            ]"
+        ));
+        run.flows[0].latency_ms.unwrap().p99
+    });
+    assert!(on < 0.85 * off, "{on} ms for {off}");
+}
+
+/// Each rides a stretch of its own, so at any time some of them wait.
+#[test]
+fn players_with_queues_of_their_own_are_not_convicted_together() {
+    for trouble in [Trouble::Video, Trouble::Spells] {
+        let [off, on] = off_and_on(&path(trouble, 600.0, 0.03), BRIEFLY, "count = 40");
+        assert!(on < off / 3.0, "{trouble:?}: {on} for {off}");
+    }
+}
+
 /// The queue is on the way back, so only waiting for an ACK can make a message late.
 #[test]
 fn writes_do_not_wait_behind_someones_upload() {

@@ -1,6 +1,6 @@
 //! Sums over some messages: their loss, their queue, and what was spent on their copies.
 
-use super::Observation;
+use super::{Delay, Observation};
 
 /// Copies below this ratio are too few to be the cause of anything.
 const NEGLIGIBLE_SPENDING: f32 = 0.02;
@@ -19,6 +19,8 @@ pub(super) struct Sample {
     pub(super) queue_limit: f32,
     /// How many streams the guard was watching then.
     streams: u8,
+    /// One of them has met no queue.
+    pub(super) has_prompt: bool,
 }
 
 impl Sample {
@@ -27,6 +29,7 @@ impl Sample {
         self.lost += f32::from(message.lost);
         self.spending += message.spending;
         (self.queue_limit, self.streams) = (queue_limit, streams.min(2) as u8);
+        self.has_prompt |= message.delay.is_some_and(Delay::is_prompt);
         if let Some(queue) = message.queue() {
             self.shortest_queue = self
                 .shortest_queue()

@@ -18,6 +18,8 @@ const EASED_PLATEAU: f32 = 0.75;
 /// Above this loss, or that at the alarm, a link may be so full that only the last step shows anything.
 const HEAVY_LOSS: f32 = 0.15;
 const HEAVY_ALARM: f32 = 0.22;
+/// Loss that stays above this without copies may be that of streams that catch up.
+const OVERFLOW_LOSS: f32 = 0.1;
 /// Streams that lose this much together fall so far behind that catching up outlasts any trial.
 const CRUSHING_LOSS: f32 = 0.3;
 /// Their packets are large then. So behind a policer, their loss may grow by this factor instead.
@@ -103,10 +105,18 @@ impl Trial {
         self.is_suspect() && !self.can_merge && (stands || self.had_long_queue())
     }
 
-    /// Whether the queue has gone, but too suddenly for the cut to be the cause.
+    /// Whether the queue has gone too suddenly for the cut to be the cause, or was not one queue at all.
     fn was_foreign(&self) -> bool {
         let fall = (self.peak - self.step.queue).max(self.peak / 2.0);
-        self.alarm.queued && self.vanished > fall / 2.0 && self.fall() < SIGNIFICANT
+        let has_vanished = self.vanished > fall / 2.0;
+        self.alarm.queued && (has_vanished || self.is_scattered()) && self.fall() < SIGNIFICANT
+    }
+
+    /// Streams with queues of their own may share another. Then all waited at the alarm, or it overflowed.
+    fn is_scattered(&self) -> bool {
+        let (before, after) = (&self.alarm.evidence, &self.step.result);
+        let may_overflow = before.loss() > HEAVY_LOSS || after.loss() > OVERFLOW_LOSS;
+        self.scatter.is_clear() && before.has_prompt && !may_overflow
     }
 
     pub(super) fn verdict(&self, scope: Scope) -> Verdict {

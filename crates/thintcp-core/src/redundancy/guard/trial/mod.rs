@@ -4,8 +4,10 @@
 //! spare the very streams that fill it, so in a last, *wide* step all others are cut too.
 
 mod findings;
+mod scatter;
 
 use self::findings::SIGNIFICANT;
+use self::scatter::Scatter;
 use super::case::Suspicion;
 use super::narrowness::FILL;
 use super::sample::Sample;
@@ -58,6 +60,7 @@ pub(in crate::redundancy) struct Trial {
     peak: f32,
     /// How much of it has [vanished](super::collapse), for each stream.
     vanished: f32,
+    scatter: Scatter,
     stuck_at: Option<Instant>,
     troubled_at: Instant,
     before_wide: Option<BeforeWide>,
@@ -84,6 +87,7 @@ impl Trial {
             step: Step::new(now, first_cut(&alarm)),
             peak: alarm.evidence.queue().unwrap_or(0.0),
             vanished: 0.0,
+            scatter: Scatter::default(),
             stuck_at: None,
             troubled_at: now,
             before_wide: None,
@@ -182,6 +186,9 @@ impl Trial {
         self.can_merge &= message.can_merge;
         self.testimony += i32::from(message.is_witness) * MESSAGES_PER_WITNESS - 1;
         let is_admitted = self.step.admits(now, message.sent_at);
+        if is_admitted {
+            self.scatter.add(message);
+        }
         // News of the step is a whole queue away, which is too long to wait if that is long.
         if !is_admitted && self.alarm.queued && message.queue() > Some(3.0 * self.long_queue()) {
             self.step.allowance = Allowance::NOTHING;
@@ -192,6 +199,7 @@ impl Trial {
     /// Takes the messages of one period.
     pub(super) fn judge(&mut self, now: Instant, period: &Sample, scope: Scope) -> Option<Verdict> {
         self.widen_if_without_copies(now, scope);
+        self.scatter.close_period(period);
         let enough = ENOUGH_LOSSES / self.alarm.evidence.loss();
         let watched = self.step.count(now, period, enough)?;
         if let Some(queue) = period.queue() {

@@ -184,6 +184,18 @@ fn one_players_proof_counts_for_those_in_the_same_queue() {
     assert!(on <= 1.2 * off + 5.0, "{on} for {off}");
 }
 
+/// The link overflows again only some seconds after the copies are all back.
+#[test]
+fn a_long_shared_queue_needs_only_two_verdicts() {
+    let [off, on] = off_and_on(
+        "warm_up = '40s'\nduration = '30s'\nrepeats = 24
+        path = { rtt = '73ms', jitter = '3ms', queue = 20, rates = '1Gbit for 20s then 196kbit' }
+        flow = [{ size = 120, gap = 'uniform:40ms:60ms', count = 6 }]",
+    )
+    .map(|run| late(&run));
+    assert!(on <= 1.1 * off + 5.0, "{on} for {off}");
+}
+
 /// A follower cannot drain a queue. So it must not build a second one, nor take the first for a download's.
 #[test]
 fn shadow_mode_builds_no_second_backlog_on_a_nearly_full_link() {

@@ -136,8 +136,9 @@ impl Case {
 
     /// Whether `conviction` needs no other after it. It is a `relapse` if it ended a ramp.
     pub(super) fn is_proof(&self, conviction: &Conviction, relapse: bool) -> bool {
-        let was_backlog = conviction.took > BACKLOG || conviction.drained_shared_queue;
-        let is_certain = conviction.is_certain || (relapse && was_backlog);
+        let is_certain = conviction.is_certain
+            || (relapse && conviction.took > BACKLOG)
+            || (conviction.drained_shared_queue && (relapse || !self.is_clean()));
         let is_overflow = matches!(conviction.narrowness, Some(Narrowness::Overflow { .. }));
         match self.is_new_load {
             // A verdict on a shared link does not confirm that one stream overflows its own.

@@ -87,6 +87,24 @@ fn players_with_queues_of_their_own_are_not_convicted_together() {
     }
 }
 
+#[test]
+fn one_players_own_queue_does_not_excuse_the_link_that_it_shares() {
+    let file = path_file("0,1,0,1,0\n20000,1,0,1,0\n21000,1,0,500,0\n100000,1,0,500,0\n");
+    let [off, on] = ["off", "adaptive"].map(|redundancy| {
+        late(&one_run(&format!(
+            "warm_up = '30s'\nduration = '20s'\nrepeats = 12\ntcp.redundancy = '{redundancy}'
+            path = {{ rtt = '50ms', loss = '0.5%', queue = 200, rates = '1Gbit for 20s then 500kbit' }}
+            link = [{{ between = ['client', 'home'], recording = '{}' }}]
+            flow = [
+                {{ size = 120, gap = 'uniform:40ms:60ms', count = 10 }},
+                {{ profile = 'tick20', to = 'home' }},
+            ]",
+            file.path().display()
+        )))
+    });
+    assert!(on <= 1.1 * off + 5.0, "{on} for {off}");
+}
+
 /// The queue is on the way back, so only waiting for an ACK can make a message late.
 #[test]
 fn writes_do_not_wait_behind_someones_upload() {

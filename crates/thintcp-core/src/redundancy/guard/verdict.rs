@@ -9,11 +9,11 @@ pub(super) enum Verdict {
     Ours(Conviction),
     NotOurs {
         stayed: Trouble,
-        /// It was someone else's queue: one that vanished, or had little loss and was no longer with
-        /// the copies than without.
+        /// It was someone else's queue, or one with little loss that was no longer with the copies
+        /// than without.
         is_level: bool,
-        /// A cut to bundles was enough to tell, or the queue vanished. Otherwise the trouble may be the
-        /// after-effect of an overload, which only the return of the copies can show.
+        /// A cut to bundles was enough to tell, or the queue was someone else's. Otherwise the trouble may
+        /// be the after-effect of an overload, which only the return of the copies can show.
         is_certain: bool,
     },
 }

@@ -16,6 +16,7 @@ const PROOF_KEPT: f32 = 0.9997;
 /// Their queue may be this many times as long then.
 const NEXT_TIME: f32 = 1.5;
 const MEAN_WEIGHT: f32 = 1.0 / 64.0;
+/// A shorter delay is no queue to speak of.
 const PROMPT: f32 = 30.0;
 
 /// How long one message took.
@@ -31,7 +32,7 @@ pub(in crate::redundancy) struct Delay {
 }
 
 impl Delay {
-    /// Whether it has met no queue to speak of, be it the path's own or not.
+    /// Whether it has met no queue, be it the path's own or not.
     pub(super) fn is_prompt(self) -> bool {
         self.excess < PROMPT
     }

@@ -29,13 +29,15 @@ const RECOVERY: Span = Span::from_secs(1);
 const GROWTH: f32 = 40.0;
 /// A link whose queue only creeps has nearly enough room, so a cut to this share of the bytes drains it.
 const GENTLE_CUT: f32 = 0.65;
-/// That takes about three times the queue's length. A slower fall is the end of a bad spell.
+/// That takes about three times the queue's length. A fall that takes this many times, and so many
+/// milliseconds more, is the end of a bad spell.
 const GENTLE_DRAIN: f32 = 4.0;
 const DRAIN_SLACK: f32 = 500.0;
 /// Behind a long queue every message is late, so merging writes costs little. But a stall or a new
 /// route can add as much, and seldom more than the second figure.
 const LONG_QUEUE: f32 = 100.0;
 const VERY_LONG_QUEUE: f32 = 350.0;
+/// A link that streams have filled keeps more than this share of their messages waiting.
 const NEARLY_ALL: f32 = 0.75;
 /// This much queue makes messages late by itself.
 const LATE_QUEUE: f32 = 60.0;
@@ -202,7 +204,7 @@ impl Trial {
         self.scatter.close_period(period);
         let enough = ENOUGH_LOSSES / self.alarm.evidence.loss();
         let watched = self.step.count(now, period, enough)?;
-        if let Some(queue) = period.queue() {
+        if let Some(queue) = scatter::common_queue(period) {
             self.alarm.queued |= period.is_queued() && period.is_shared();
             self.peak = self.peak.max(queue);
             self.step.follow_queue(now, queue, self.peak);
@@ -249,7 +251,7 @@ impl Trial {
     }
 
     /// A lone stream sees its backlog fall from the cut on. Several streams measure from different
-    /// least RTTs, which hides a slow fall. But a link that they have filled keeps nearly all of them waiting.
+    /// least RTTs, which hides a slow fall.
     fn may_be_backlog(&self, now: Instant, period: &Sample) -> bool {
         self.step.is_draining(now)
             && match period.is_shared() {

@@ -37,14 +37,26 @@ impl Scatter {
     pub(super) fn close_period(&mut self, period: &Sample) {
         let is_scattered = ONE_IN * self.prompt >= self.timed;
         (self.timed, self.prompt) = (0, 0);
-        let share = period.queued_share();
-        if period.is_shared() && share >= QUEUED_SHARE && period.queue() > Some(share * LONG_QUEUE)
-        {
+        if has_long_queues(period) && period.queued_share() >= QUEUED_SHARE {
             self.lead += if is_scattered { 1 } else { -1 };
         }
     }
 
     pub(super) fn is_clear(&self) -> bool {
         self.lead >= LEAD
+    }
+}
+
+/// Whether it is of several streams, and those that waited did so for long.
+fn has_long_queues(period: &Sample) -> bool {
+    let share = period.queued_share();
+    period.is_shared() && share > 0.0 && period.queue() > Some(share * LONG_QUEUE)
+}
+
+/// The queue that a trial follows. That of a few must not hide that the others' has gone.
+pub(super) fn common_queue(period: &Sample) -> Option<f32> {
+    match has_long_queues(period) && period.queued_share() < QUEUED_SHARE {
+        true => period.shortest_queue(),
+        false => period.queue(),
     }
 }

@@ -134,3 +134,17 @@ fn drops_at_a_short_queue_show_through_delayed_acks() {
     ));
     assert!(late(&run) <= 50.0, "{}", late(&run));
 }
+
+/// A backlog drains in steps of two messages then, which must not look as if someone's download had ended.
+#[test]
+fn one_ack_for_two_writes_does_not_excuse_a_narrow_link() {
+    for (shadow, player) in [(false, DELAYED), (true, "reply = '20B every 50ms'")] {
+        let [off, on] = off_and_on(&format!(
+            "warm_up = '20s'\nduration = '30s'\nrepeats = 24\nshadow = {shadow}
+            path = {{ rtt = '160ms', rate = '126kbit', queue = 50 }}
+            flow = [{{ size = 200, gap = 'uniform:20ms:30ms', {player} }}]"
+        ))
+        .map(|run| late(&run));
+        assert!(on <= 1.1 * off + 5.0, "{player}: {on} for {off}");
+    }
+}

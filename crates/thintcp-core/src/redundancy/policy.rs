@@ -60,7 +60,7 @@ struct Active {
     wander: Wander,
     reflex: Reflex,
     throughput: Throughput,
-    /// When the latest outcome came.
+    /// When the latest message was timed, or found lost.
     heard_at: Instant,
     /// Messages sent before this say nothing about the path's own loss.
     tainted_until: Instant,
@@ -246,7 +246,10 @@ impl Policy {
         let is_probe = record.kind == Kind::Bundled && !self.overlap.passes();
         let is_tainted = record.first_sent < active.tainted_until;
         let spacing = cx.now.since(active.heard_at).as_millis_f32();
-        active.heard_at = cx.now;
+        // A delayed ACK times only the last of its messages, which must not seem to have come at once.
+        if outcome.delay.is_some() || outcome.loss.is_some() {
+            active.heard_at = cx.now;
+        }
         let follows_loss = self.history.has_lost_within(CLOSE_LOSSES);
         let Active {
             budget,

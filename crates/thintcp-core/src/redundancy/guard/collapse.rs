@@ -19,7 +19,7 @@ const STALL: f32 = 100.0;
 pub(in crate::redundancy) struct Timing {
     /// Above the least RTT.
     pub(in crate::redundancy) delay: f32,
-    /// Since the ACK before.
+    /// Since the message before that was timed or lost.
     pub(in crate::redundancy) spacing: f32,
     /// Between two writes, as a rule.
     pub(in crate::redundancy) gap: f32,

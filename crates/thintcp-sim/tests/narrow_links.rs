@@ -264,3 +264,16 @@ fn bad_spells_do_not_cost_a_few_players_their_copies_for_good() {
         assert!(on <= off / 6.0, "{count}: {on} for {off}");
     }
 }
+
+/// Even the smallest window holds dozens of these writes, so their retransmissions could keep the
+/// queue overflowing long after the last copy.
+#[test]
+fn small_writes_recover_from_an_overflow_that_copies_began() {
+    let [off, on] = off_and_on(
+        "warm_up = '20s'\nduration = '30s'\nrepeats = 24
+        path = { recording = 'mobile', rate = '31kbit', queue = 5 }
+        flow = [{ size = 60, gap = 'uniform:27ms:39ms', reply = '20B every 33ms' }]",
+    )
+    .map(|run| late(&run));
+    assert!(on <= 1.1 * off + 5.0, "{on} for {off}");
+}

@@ -35,6 +35,8 @@ const OLD_HOLE: f32 = 300.0;
 /// them have passed. Heavy random loss would take those too.
 const PASSED: usize = 5;
 const PASSED_SHARE: f32 = 0.8;
+/// So does a queue that overflows, but only that delays them by this many milliseconds.
+const OVERFLOW_QUEUE: u16 = 50;
 const NEXT_WRITES: usize = 64;
 /// A write's SACK may take this many milliseconds more than the least round trip.
 const SACK_SLACK: f32 = 20.0;
@@ -120,7 +122,7 @@ impl Reflex {
             false => allowance.merge_above + round_trip,
         };
         self.merges = f32::from(self.queue) > limit + hold
-            || (allowance.is_scarce() && writes_starve_repair(now, view, round_trip));
+            || (allowance.is_scarce() && writes_starve_repair(now, view, round_trip, self.queue));
         let is_queued = self.queue > YOUTH_QUEUE && self.earlier_queue > YOUTH_QUEUE / 2;
         // An ACK that is missing tells of a queue sooner than one that has crossed it.
         let is_overdue = || view.overdue(now).as_millis_f32() > YOUTH_QUEUE.into();
@@ -133,11 +135,15 @@ impl Reflex {
 
 /// Whether new writes use up the room that the repair of a hole needs. The peer cannot read them
 /// before that anyway.
-fn writes_starve_repair(now: Instant, view: &View, round_trip: f32) -> bool {
+fn writes_starve_repair(now: Instant, view: &View, round_trip: f32, queue: u16) -> bool {
     let age = |record: &Record| now.since(record.first_sent).as_millis_f32();
     let mut records = view.flight.records().iter();
     if (records.next()).is_none_or(|hole| age(hole) <= OLD_HOLE + 2.0 * round_trip) {
         return false;
+    }
+    let is_stall = view.flight.unovertaken_head().is_some();
+    if queue > OVERFLOW_QUEUE && !is_stall {
+        return true;
     }
     let due = (records.take(NEXT_WRITES)).filter(|record| age(record) > round_trip + SACK_SLACK);
     let has_passed = |record: &&Record| record.fate == Fate::Sacked && record.retransmissions == 0;

@@ -43,6 +43,8 @@ pub enum Row {
     Real,
     /// Only on request, and without targets
     FullLinks,
+    /// The same, for a few players who send input over a longer path
+    FullLinksInput,
 }
 
 pub struct Case {
@@ -157,6 +159,7 @@ impl Row {
             Self::NoOverlap => behind_firewall("no-overlap"),
             Self::NoOldBytes => behind_firewall("no-old-bytes"),
             Self::FullLinks => [10, 60].into_iter().flat_map(nearly_full).collect(),
+            Self::FullLinksInput => [1, 2, 6].into_iter().flat_map(full_with_input).collect(),
             Self::Real => Self::REAL.iter().flat_map(|row| row.cases()).collect(),
         }
     }
@@ -225,10 +228,21 @@ fn behind_firewall(rule: &str) -> Vec<Case> {
     vec![case("5% loss", "5%"), clean]
 }
 
-/// Two runs of one contender differ too much on these links for any target.
 fn nearly_full(players: u64) -> Vec<Case> {
     let title = format!("{players} players who fill a link to 95%, 50 ms RTT, after 20 s");
-    let rate = players * TICK20_RATE * 100 / 95;
+    narrow_links(&title, players, players * TICK20_RATE * 100 / 95, "50ms")
+}
+
+/// The ACKs of the input take some more of the link.
+fn full_with_input(players: u64) -> Vec<Case> {
+    let title = format!("{players} with input who fill a link to 75%, 170 ms RTT, after 20 s");
+    let mut cases = narrow_links(&title, players, players * TICK20_RATE * 100 / 75, "170ms");
+    cases.iter_mut().for_each(|case| case.game.input = true);
+    cases
+}
+
+/// Two runs of one contender differ too much on these links for any target.
+fn narrow_links(title: &str, players: u64, rate: u64, rtt: &str) -> Vec<Case> {
     let case = |queue: u32, loss: &str| {
         let (name, keys) = match queue {
             0 => ("policer".into(), format!("police='{rate}bit'")),
@@ -238,9 +252,9 @@ fn nearly_full(players: u64) -> Vec<Case> {
             ),
         };
         let mut case = Case::laboratory(
-            &title,
+            title,
             "tick20",
-            link(&format!("rtt='50ms', loss='{loss}', {keys}")),
+            link(&format!("rtt='{rtt}', loss='{loss}', {keys}")),
         );
         (case.name, case.game.duration) = (format!("{name}, {loss}"), Duration::from_secs(30));
         case.with_players(players)

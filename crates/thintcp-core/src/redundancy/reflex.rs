@@ -37,6 +37,8 @@ const PASSED: usize = 5;
 const PASSED_SHARE: f32 = 0.8;
 /// So does a queue that overflows, but only that delays them by this many milliseconds.
 const OVERFLOW_QUEUE: u16 = 50;
+/// Someone else's long queue makes a hole old too, but passes its repair in fewer tries than this.
+const DROPPED_REPAIRS: u8 = 2;
 const NEXT_WRITES: usize = 64;
 /// A write's SACK may take this many milliseconds more than the least round trip.
 const SACK_SLACK: f32 = 20.0;
@@ -138,11 +140,11 @@ impl Reflex {
 fn writes_starve_repair(now: Instant, view: &View, round_trip: f32, queue: u16) -> bool {
     let age = |record: &Record| now.since(record.first_sent).as_millis_f32();
     let mut records = view.flight.records().iter();
-    if (records.next()).is_none_or(|hole| age(hole) <= OLD_HOLE + 2.0 * round_trip) {
+    let Some(hole) = (records.next()).filter(|hole| age(hole) > OLD_HOLE + 2.0 * round_trip) else {
         return false;
-    }
+    };
     let is_stall = view.flight.unovertaken_head().is_some();
-    if queue > OVERFLOW_QUEUE && !is_stall {
+    if queue > OVERFLOW_QUEUE && !is_stall && hole.retransmissions >= DROPPED_REPAIRS {
         return true;
     }
     let due = (records.take(NEXT_WRITES)).filter(|record| age(record) > round_trip + SACK_SLACK);

@@ -3,7 +3,8 @@
 //! With `wandering`, each link lies on one of the preset paths, whose delay and loss change.
 //! With `throttled`, it is wide for 20 s first, and PIE takes the place of a policer.
 //! With `no-timestamps`, the players send none, and with `delayed-acks` their ACKs always wait, both
-//! as on Windows. With `input`, they send 20 bytes at a steady rate.
+//! as on Windows. With `input`, they send 20 bytes at a steady rate. With `lone-policed`, each link
+//! has one player and a policer.
 //!
 //! Copies change which packets meet the random loss, so some links are later by chance. Each that is
 //! later is therefore played again with other seeds, and printed only if that confirms it.
@@ -43,6 +44,7 @@ struct Mode {
     timestamps: bool,
     delayed_acks: bool,
     input: bool,
+    lone_policed: bool,
 }
 
 struct Link {
@@ -60,6 +62,7 @@ fn main() -> Result<(), FileError> {
         timestamps: !is_given("no-timestamps"),
         delayed_acks: is_given("delayed-acks"),
         input: is_given("input"),
+        lone_policed: is_given("lone-policed"),
     };
     let seed = std::env::args().find_map(|argument| argument.parse().ok());
     let mut rng = Rng::with_seed(seed.unwrap_or(1));
@@ -103,6 +106,10 @@ fn draw(rng: &mut Rng, nth: usize, mode: Mode) -> Link {
     let (players, (size, gap)) = (pick(rng, &PLAYERS), pick(rng, &TRAFFIC));
     let (load, rtt, jitter) = (rng.u32(35..=90), rng.u32(20..=240), pick(rng, &[0, 0, 3]));
     let (queue, loss) = (pick(rng, &QUEUES), pick(rng, &LOSS_PERCENT));
+    let (players, queue) = match mode.lone_policed {
+        true => (1, 0),
+        false => (players, queue),
+    };
     let input_gap = INPUT_GAPS[nth % INPUT_GAPS.len()];
     // The ACKs of input load the link too, unless a write comes in time to take them along.
     let (reply, acks) = match mode.input {

@@ -196,3 +196,38 @@ impl Alibi {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::redundancy::guard::{Delay, Observation};
+
+    /// Whether 30 s of a queue that comes and goes earn a probe, if the first `losses` messages are lost.
+    fn is_probed(losses: u32) -> bool {
+        let mut alibi = Alibi {
+            blamed_queue: 200.0,
+            ..Alibi::default()
+        };
+        (0..300).any(|nth| {
+            let queue = if nth % 40 < 20 { 0.0 } else { 200.0 };
+            let message = Observation {
+                lost: nth < losses,
+                delay: Some(Delay {
+                    excess: queue,
+                    queue,
+                    swing: 0.0,
+                }),
+                ..Observation::stuck(Instant::ZERO, 0.0)
+            };
+            let mut period = Sample::default();
+            period.add(&message, FOREIGN_QUEUE, 1);
+            let ruling = alibi.hear(Instant::ZERO, &period, 0.1);
+            matches!(ruling, Some(Ruling::Probe(_)))
+        })
+    }
+
+    #[test]
+    fn a_probe_is_risked_only_where_there_is_loss_to_hide() {
+        assert_eq!([0, 1, 2].map(is_probed), [false, false, true]);
+    }
+}

@@ -278,3 +278,27 @@ fn small_writes_recover_from_an_overflow_that_copies_began() {
     // It is still about a fifth later than `off`. An overflow that lasts makes that ten times.
     assert!(on <= 1.5 * off, "{on} for {off}");
 }
+
+/// The radio loses nothing between its stalls, so the streams plan no copies for a pulse to carry.
+#[test]
+fn pulses_without_copies_do_not_clear_a_narrow_link() {
+    let [off, on] = off_and_on(
+        "warm_up = '130s'\nduration = '60s'\nrepeats = 24
+        path = { recording = 'mobile', rate = '320kbit', queue = 50 }
+        flow = [{ size = 200, gap = 'uniform:20ms:30ms', count = 3 }]",
+    )
+    .map(|run| late(&run));
+    assert!(on <= 1.1 * off + 5.0, "{on} for {off}");
+}
+
+#[test]
+fn no_copies_fill_a_link_between_the_pulses_of_a_probe() {
+    let [off, on] = off_and_on(
+        "warm_up = '130s'\nduration = '30s'\nrepeats = 6\nshadow = true
+        path = { recording = 'mobile', rate = '950kbit', queue = 50 }
+        flow = [{ size = 200, gap = 'uniform:20ms:30ms', count = 10 }]",
+    )
+    .map(|run| late(&run));
+    // The pulses themselves still make it a third later than `off`.
+    assert!(on <= 2.0 * off, "{on} for {off}");
+}

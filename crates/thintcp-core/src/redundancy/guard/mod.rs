@@ -64,7 +64,7 @@ enum Stage {
     /// guard, and few a trial.
     Trial(Box<Trial>, Option<Ramp>),
     Limited(Ramp),
-    /// With the ramp that holds between its pulses.
+    /// With the ramp that it has interrupted.
     Probe(Box<Probe>, Ramp),
 }
 
@@ -91,7 +91,8 @@ impl Guard {
             Stage::Open => Allowance::FULL,
             Stage::Trial(trial, _) => trial.allowance(),
             Stage::Limited(ramp) => ramp.allowance(),
-            Stage::Probe(probe, ramp) => probe.pulse().unwrap_or(ramp.allowance()),
+            // Nothing raises an alarm during a probe, so even the ramp's few copies could fill the link.
+            Stage::Probe(probe, _) => probe.pulse().unwrap_or(Allowance::NOTHING),
         }
     }
 

@@ -5,6 +5,7 @@
 //! little larger than the last, until one shows in the delay or the loss of its own messages.
 
 use super::ramp::UNLIMITED;
+use super::sample::NEGLIGIBLE_SPENDING;
 use super::{Allowance, Observation};
 use crate::Instant;
 use crate::time::Span;
@@ -15,6 +16,8 @@ const FIRST_RATIO: f32 = 1.05;
 /// Each level multiplies them by this. Larger steps would jump from no queue to a late one.
 const LENGTH_GROWTH: f32 = 1.3;
 const RATIO_GROWTH: f32 = 1.2;
+/// A shorter pulse may not last until it has paid for a copy.
+const CARRIES_COPIES: f32 = 60.0;
 /// A pulse of this many milliseconds shows any queue. A policer's bucket needs longer to empty.
 const LONG_ENOUGH: f32 = 500.0;
 const LONG_ENOUGH_FOR_POLICER: f32 = 2000.0;
@@ -69,6 +72,8 @@ pub(super) struct Probe {
     start: Start,
     /// The pulse of this level has shown once.
     has_shown: bool,
+    /// A message of the latest pulse has had copies.
+    has_copies: bool,
     phase: Phase,
     excess_before: Mean,
     delay_before: Mean,
@@ -87,6 +92,7 @@ impl Probe {
             },
             start,
             has_shown: false,
+            has_copies: false,
             phase: Phase::Before { until: now + LEAD },
             excess_before: Mean::default(),
             delay_before: Mean::default(),
@@ -145,6 +151,7 @@ impl Probe {
         // Each stream has a route of its own, which its swing leaves out.
         let swing = message.delay.map(|delay| delay.swing);
         let lost = Some(f32::from(message.lost));
+        self.has_copies |= !is_before && message.spending > NEGLIGIBLE_SPENDING;
         if is_before {
             let excess = message.delay.map(|delay| delay.excess);
             self.excess_before.add(excess, DELAYS_BEFORE * streams);
@@ -168,10 +175,13 @@ impl Probe {
             return Some(Answer::Full(self.level));
         }
         self.has_shown = shows;
-        self.level += u8::from(!shows);
+        // Streams without loss plan no copies, and an empty pulse says nothing of the link.
+        let counts = core::mem::take(&mut self.has_copies) || self.length() < CARRIES_COPIES;
+        let has_passed = counts && !shows;
+        self.level += u8::from(has_passed);
         self.phase = Phase::Before { until: now + LEAD };
         (self.delay_before, self.delay, self.loss) = Default::default();
-        (!shows && self.length() > self.long_enough).then_some(Answer::Room)
+        (has_passed && self.length() > self.long_enough).then_some(Answer::Room)
     }
 
     fn length(&self) -> f32 {

@@ -3,7 +3,7 @@
 use super::{Delay, Observation};
 
 /// Copies below this ratio are too few to be the cause of anything.
-const NEGLIGIBLE_SPENDING: f32 = 0.02;
+pub(super) const NEGLIGIBLE_SPENDING: f32 = 0.02;
 
 #[derive(Debug, Default, Clone, Copy)]
 pub(super) struct Sample {

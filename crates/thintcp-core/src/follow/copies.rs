@@ -2,14 +2,16 @@
 //!
 //! A write has left by the time that it is seen. So what an endpoint would bundle in front of
 //! it follows in a packet of its own, the *trailer*. Repeats are as an endpoint's.
+//! A *nudge* stands for the retransmission that an endpoint's shorter timeout would send.
 
 use core::ops::Range;
 
 use super::Route;
-use super::stream::Stream;
-use crate::Redundancy;
+use super::stream::{Resend, Stream};
 use crate::context::Context;
+use crate::redundancy::Copier;
 use crate::time::Span;
+use crate::{Instant, Redundancy};
 
 /// The first two repeats have usually left by this age.
 pub(super) const FIRST_REPEATS: Span = Span::from_millis(35);
@@ -31,7 +33,7 @@ impl Stream {
             let indices = self.copier.trailer(cx, &view);
             if may_copy && !indices.is_empty() {
                 cx.count(|c| &mut c.bundles, 1);
-                for _ in 0..self.send_records(cx, indices, buffer, send) {
+                for _ in 0..self.send_records(cx, indices, Resend::Copy, buffer, send) {
                     self.copier.on_trailer(cx.now, self.held.flight.sent());
                 }
             }
@@ -43,17 +45,45 @@ impl Stream {
                 break;
             };
             cx.count(|c| &mut c.repeats, 1);
-            self.send_records(cx, indices, buffer, send);
+            self.send_records(cx, indices, Resend::Copy, buffer, send);
+        }
+        if self.recovery.is_some() && self.is_protected() {
+            self.nudge(cx, buffer, send);
         }
         self.report_if_stuck(cx);
+    }
+
+    /// Sends a nudge if one is due, to a peer that has left the host's retransmission unanswered.
+    fn nudge(&mut self, cx: &mut Context, buffer: &mut [u8], send: Sender) {
+        let view = self.held.view(&self.rtt, &self.peer, &self.sizes);
+        let Some(at) = Copier::nudge_at(cx, &view, self.rival.leads_until()) else {
+            return;
+        };
+        if at > cx.now {
+            return self.wake_by(at);
+        }
+        let indices = self.copier.nudge(cx, &view);
+        if !indices.is_empty() {
+            cx.count(|c| &mut c.repeats, 1);
+            self.send_records(cx, indices, Resend::Retransmission, buffer, send);
+            // The ACK echoes an old timestamp, which lengthens the host's timeout. So the rest
+            // of what is in flight must not be left to that.
+            if let Some(recovery) = &mut self.recovery {
+                recovery.until = self.held.flight.sent();
+            }
+        }
+        self.wake_by(cx.now + UNSEEN_WRITE);
+    }
+
+    fn wake_by(&mut self, at: Instant) {
+        self.repeat_at = Some(self.repeat_at.map_or(at, |earlier| earlier.min(at)));
     }
 
     /// The writes of a stream that is stuck wait in the host, unseen. A timer stands in for them.
     fn report_if_stuck(&mut self, cx: &mut Context) {
         let view = self.held.view(&self.rtt, &self.peer, &self.sizes);
         if self.is_protected() && self.copier.report_if_stuck(cx, &view, 0) {
-            let next = cx.now + UNSEEN_WRITE;
-            self.repeat_at = Some(self.repeat_at.map_or(next, |at| at.min(next)));
+            self.wake_by(cx.now + UNSEEN_WRITE);
         }
     }
 
@@ -85,6 +115,7 @@ impl Stream {
         &mut self,
         cx: &mut Context,
         indices: Range<usize>,
+        kind: Resend,
         buffer: &mut [u8],
         send: Sender,
     ) -> u64 {
@@ -101,7 +132,7 @@ impl Stream {
         }
         cx.count(|c| &mut c.wire_bytes_sent, wire);
         cx.count(|c| &mut c.redundant_bytes, range.end - range.start);
-        self.book_resend(cx, indices, range.clone(), true);
+        self.book_resend(cx, indices, range.clone(), kind);
         self.charge(cx, wire, wire);
         self.has_copied = true;
         self.rival.on_own_copy(cx.now);

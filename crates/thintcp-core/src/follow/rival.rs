@@ -25,6 +25,10 @@ impl Rival {
         now < self.leads_until
     }
 
+    pub(super) fn leads_until(&self) -> Instant {
+        self.leads_until
+    }
+
     pub(super) fn on_own_copy(&mut self, now: Instant) {
         self.last_own_copy = Some(now);
     }

@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use super::Outgoing;
 use super::copies::FIRST_REPEATS;
-use super::stream::{Life, Recovery, Role, Stream};
+use super::stream::{Life, Recovery, Resend, Role, Stream};
 use crate::Redundancy;
 use crate::context::Context;
 use crate::estimate::Progress;
@@ -143,10 +143,13 @@ impl Stream {
         }
 
         let indices = flight.index_of(held.start)..flight.index_of(held.end - 1) + 1;
-        let is_copy = self.is_rival_copy(cx, seen, &flight.records()[indices.start]);
-        self.book_resend(cx, indices, held.clone(), is_copy);
+        let kind = match self.is_rival_copy(cx, seen, &flight.records()[indices.start]) {
+            true => Resend::Copy,
+            false => Resend::Retransmission,
+        };
+        self.book_resend(cx, indices, held.clone(), kind);
         let wire = seen.len + self.sizes.headers();
-        if is_copy {
+        if kind == Resend::Copy {
             self.rival.on_its_copy(cx.now, &mut cx.shared.random);
             self.charge(cx, wire, wire);
         } else {
@@ -192,8 +195,9 @@ impl Stream {
         cx: &Context,
         indices: Range<usize>,
         range: Range<u64>,
-        is_copy: bool,
+        kind: Resend,
     ) {
+        let is_copy = kind == Resend::Copy;
         let len = (range.end - range.start) as u16;
         self.held.flight.resend(indices, cx.now, len, |record| {
             if !is_copy && cx.config.redundancy == Redundancy::Adaptive {

@@ -47,6 +47,15 @@ pub(super) enum Role {
     Foreign,
 }
 
+/// Why bytes leave again.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Resend {
+    /// In case they are lost.
+    Copy,
+    /// They are taken for lost, so their ACK no longer times the path.
+    Retransmission,
+}
+
 /// The host's retransmissions since it last had none outstanding.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Recovery {

@@ -11,6 +11,7 @@ mod crowd;
 mod guard;
 mod held_acks;
 mod history;
+mod nudges;
 mod overlap;
 mod plan;
 mod policy;
@@ -51,6 +52,9 @@ use crate::{Config, Instant, Redundancy};
 ///
 /// [RFC 4828]: https://www.rfc-editor.org/rfc/rfc4828
 pub(crate) const SPACING: Span = Span::from_millis(10);
+/// A protected stream's timeout stops doubling below this. One packet in that time is far
+/// less than the stream sent before, so a longer wait would relieve no congestion.
+pub(crate) const LONGEST_THIN_TIMEOUT: Span = Span::from_secs(1);
 /// A stream that has not written for this long leaves the crowd. One whose copies are held
 /// back stays longer, or a pause would free it of its limit.
 const IDLE: Span = Span::from_secs(2);

@@ -541,3 +541,61 @@ fn the_hosts_tail_probe_is_not_taken_for_another_followers_copy() {
         assert!(copies.iter().any(|copy| copy.1 == 401), "{has_stamps}");
     }
 }
+
+/// Twenty writes have gone unanswered, and the host has retransmitted the first.
+fn in_outage(redundancy: thintcp_core::Redundancy) -> Tap {
+    let mut tap = known(redundancy);
+    for start in (101..2101).step_by(100) {
+        tap.sends(write(start..start + 100).stamp(start as u32))
+            .copies_in(TICK);
+    }
+    assert_eq!(tap.copies_in(secs(3)), [], "before the host waits");
+    tap.sends(write(101..201).stamp(9000));
+    tap
+}
+
+#[test]
+fn a_host_that_backs_off_is_nudged_once_a_second_until_it_would_give_up() {
+    let mut tap = in_outage(Adaptive);
+    assert_eq!(tap.ranges_in(ms(999)), []);
+    assert_eq!(tap.ranges_in(ms(2001)), [(101, 601); 3]);
+    tap.copies_in(secs(100));
+    tap.sends(write(101..201).stamp(112_000));
+    assert_eq!(tap.copies_in(secs(100)).len(), 12);
+    for mode in [Off, Fixed(3)] {
+        let mut tap = in_outage(mode);
+        assert_eq!(tap.copies_in(secs(5)), []);
+    }
+}
+
+#[test]
+fn the_ack_of_a_nudge_draws_the_rest_and_does_not_time_the_path() {
+    let mut tap = in_outage(Adaptive);
+    let srtt = |tap: &Tap| tap.follower.connections().next().unwrap().srtt;
+    let before = srtt(&tap);
+    tap.copies_in(ms(1130));
+    tap.receives(ack(601).echo(9000));
+    assert_eq!(tap.ranges_in(ms(1)), [(601, 1101)]);
+    tap.copies_in(ms(129));
+    tap.receives(ack(1101).echo(9000));
+    assert_eq!(srtt(&tap), before);
+}
+
+#[test]
+fn two_followers_nudge_as_often_as_one() {
+    let [one, two] = [1, 2].map(|count| {
+        let mut pair = lossy_game((1..=count).map(protecting).collect(), 0.0);
+        pair.play(40, 120, TICK);
+        pair.server.faults.loss = 1.0;
+        pair.server.wanted += 120;
+        pair.run_for(secs(3));
+        let repeats = |pair: &Pair| -> u64 {
+            let followers = pair.server.followers.iter();
+            followers.map(|it| figures(it).counters.repeats).sum()
+        };
+        let before = repeats(&pair);
+        pair.run_for(secs(40));
+        repeats(&pair) - before
+    });
+    assert!(one >= 30 && two <= one + 5, "{two} for {one}");
+}

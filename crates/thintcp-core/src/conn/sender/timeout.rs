@@ -3,13 +3,10 @@
 use super::Sender;
 use crate::context::Context;
 use crate::recovery::Backoff;
+use crate::redundancy::LONGEST_THIN_TIMEOUT;
 use crate::send::Record;
 use crate::time::{Span, earliest};
 use crate::{Config, Instant, Redundancy, Trace};
-
-/// A protected stream's timeout stops doubling below this. One packet in that time is far
-/// less than the stream sent before, so a longer wait would relieve no congestion.
-const LONGEST_THIN_TIMEOUT: Span = Span::from_secs(1);
 
 impl Sender {
     pub(in crate::conn) fn deadline(&self) -> Option<Instant> {

@@ -159,3 +159,30 @@ fn heavy_loss_without_delay_is_not_excused_after_a_partial_cut() {
     );
     assert!(late(&run) <= 5.0, "{}", late(&run));
 }
+
+/// Loss lowers the fair rate, until the copies only just overflow the policer. That raises no other alarm.
+#[test]
+fn a_policer_is_known_by_how_evenly_bytes_arrive() {
+    for (count, shadow) in [(1, false), (1, true), (4, false)] {
+        let run = one_run(&format!(
+            "warm_up = '20s'\nduration = '30s'\nrepeats = {}\nshadow = {shadow}
+            path = {{ rtt = '210ms', police = '{}kbit' }}
+            flow = [{{ size = 200, gap = 'uniform:20ms:30ms', count = {count} }}]",
+            48 / count,
+            145 * count
+        ));
+        assert!(late(&run) <= 5.0, "{count}, {shadow}: {}", late(&run));
+    }
+}
+
+/// Random loss is that even now and then, which may cost a trial but not the copies.
+#[test]
+fn evenness_by_chance_does_not_convict() {
+    for firewall in ["", ", firewall = 'no-old-bytes'"] {
+        let run = one_run(&format!(
+            "warm_up = '5s'\nduration = '5min'\nrepeats = 16\nflow = [{{ profile = 'tick20' }}]
+            path = {{ rtt = '130ms', loss = '7%'{firewall} }}"
+        ));
+        assert!(late(&run) <= 2.0, "{firewall}: {}", late(&run));
+    }
+}

@@ -237,9 +237,10 @@ impl Stream {
             self.rtt.sample(cx.now, rtt);
         }
         let delay = (rtt.zip(self.rtt.min())).map(|(rtt, least)| rtt.saturating_sub(least));
+        let holds_acks = self.copier.expects_held_ack();
         let outcome = Outcome {
             loss,
-            lost_copy: self.dropped_trailers.take(loss.is_some()),
+            lost_copy: self.dropped_trailers.take(loss.is_some(), holds_acks),
             delay,
             can_merge: false,
         };

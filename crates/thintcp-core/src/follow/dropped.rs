@@ -31,7 +31,11 @@ impl DroppedTrailers {
     }
 
     /// Takes a write that was `lost` or not. Returns whether a dropped trailer is to count in its place.
-    pub(super) fn take(&mut self, lost: bool) -> bool {
+    pub(super) fn take(&mut self, lost: bool, peer_holds_acks: bool) -> bool {
+        // Its lost ACKs look like held ones, so the way back is taken to lose as much as the way out.
+        if lost && peer_holds_acks {
+            self.explain_one();
+        }
         let counts = !lost && self.balance > 0;
         if lost || counts {
             self.explain_one();

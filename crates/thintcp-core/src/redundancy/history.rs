@@ -82,6 +82,10 @@ impl Tally {
         }
     }
 
+    pub(super) fn loss(&self) -> f32 {
+        self.lost / self.messages.max(1.0)
+    }
+
     /// Whether it has lost several messages, and more than a full queue would explain.
     pub(super) fn is_lossy(&self) -> bool {
         self.lost > 2.0 + 0.015 * self.messages

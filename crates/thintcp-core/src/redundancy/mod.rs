@@ -22,6 +22,7 @@ mod rhythm;
 mod room;
 mod schedule;
 mod throughput;
+mod traffic;
 mod trailers;
 mod view;
 
@@ -318,6 +319,10 @@ impl Copier {
     /// Learns what became of a thin record's first transmission.
     pub(crate) fn on_outcome(&mut self, cx: &mut Context, record: &Record, outcome: Outcome) {
         self.policy.observe(cx, record, outcome, self.rhythm.gap());
+    }
+
+    pub(crate) fn expects_held_ack(&self) -> bool {
+        self.policy.expects_held_ack()
     }
 
     pub(crate) fn doubts_bundles(&self) -> bool {

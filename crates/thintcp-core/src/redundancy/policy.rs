@@ -14,6 +14,7 @@ use super::plan::{Goal, Plan, Stream};
 use super::reflex::Reflex;
 use super::rhythm::Rhythm;
 use super::throughput::Throughput;
+use super::traffic::Reporter;
 use super::{AuditedAck, Repair, View};
 use crate::Instant;
 use crate::context::Context;
@@ -35,7 +36,7 @@ const CLOSE_LOSSES: u16 = 4;
 pub(crate) struct Outcome {
     /// What became of its copies, if it was lost.
     pub(crate) loss: Option<Repair>,
-    /// It arrived, but a copy went unanswered. Only the guards of several streams count that.
+    /// It arrived, but a copy went unanswered. A lone stream's guard does not count that.
     pub(crate) lost_copy: bool,
     /// How much longer than the least RTT it took, if the ACK timed it.
     pub(crate) delay: Option<Span>,
@@ -60,6 +61,7 @@ struct Active {
     wander: Wander,
     reflex: Reflex,
     throughput: Throughput,
+    reporter: Reporter,
     /// When the latest message was timed, or found lost.
     heard_at: Instant,
     /// Messages sent before this say nothing about the path's own loss.
@@ -111,6 +113,7 @@ impl Policy {
                 wander: Wander::default(),
                 reflex: Reflex::default(),
                 throughput: Throughput::default(),
+                reporter: Reporter::default(),
                 heard_at: cx.now,
                 // An earlier conviction is not about the losses of this stream.
                 tainted_until: cx.now,
@@ -211,6 +214,7 @@ impl Policy {
         if let Some(active) = &mut self.active {
             active.budget.book(wire - redundant, redundant);
             active.throughput.on_sent(wire, redundant);
+            active.reporter.on_sent(wire, redundant);
         }
     }
 
@@ -222,9 +226,18 @@ impl Policy {
             return;
         };
         active.held_acks.on_packet(cx.now, ack);
-        // Other peers do not say how much of a bundle has arrived.
-        if ack.peer_sends_dsack
-            && let Some(finding) = active.throughput.on_ack(cx.now, ack, fresh)
+        let report = active.reporter.on_ack(ack, fresh);
+        // Such a peer does not say how much of a bundle has arrived.
+        if !ack.peer_sends_dsack {
+            return;
+        }
+        // Without timestamps or bundles, an endpoint guesses its losses from unanswered repeats.
+        // They would go with those in any trial.
+        let is_guessing = ack.can_bundle && !ack.shows_losses && !self.overlap.passes();
+        if !is_guessing {
+            cx.shared.crowd.on_report(cx.now, active.seat, &report);
+        }
+        if let Some(finding) = active.throughput.on_ack(cx.now, ack, fresh)
             && !active.wander.explains(finding)
         {
             (cx.shared.crowd).on_narrow_link(cx.now, active.seat, finding);
@@ -291,6 +304,10 @@ impl Policy {
         if let Some(delay) = delay {
             active.reflex.on_delay(delay, spacing);
             active.throughput.on_delay(cx.now, delay);
+        }
+        // Where a follower loses a trailer, an endpoint would have lost the write too.
+        if message.lost || (outcome.lost_copy && !outcome.can_merge) {
+            active.reporter.on_loss(record.len);
         }
         if message.lost {
             active.planned_in = None;

@@ -3,6 +3,7 @@
 use core::net::IpAddr;
 
 use super::bottleneck::Bottleneck;
+use super::evenness::Evenness;
 use super::groups::GroupId;
 use super::kinship::Kinship;
 use crate::Instant;
@@ -46,6 +47,7 @@ pub(super) struct Address {
     pub(super) bottleneck: Bottleneck,
     pub(super) group: Option<GroupId>,
     pub(super) kinship: Kinship,
+    pub(super) evenness: Evenness,
     voice: TokenBucket,
     /// The next message is heard when this reaches one.
     turn: f32,
@@ -62,6 +64,7 @@ impl Address {
             bottleneck: Bottleneck::default(),
             group: None,
             kinship: Kinship::default(),
+            evenness: Evenness::default(),
             voice: TokenBucket::default(),
             turn: 0.0,
         }

@@ -6,6 +6,7 @@
 mod address;
 mod bottleneck;
 mod bystanders;
+mod evenness;
 mod groups;
 mod kinship;
 
@@ -17,14 +18,18 @@ use slab::Slab;
 
 use self::address::{Address, Pool};
 use self::bottleneck::Bottleneck;
+use self::evenness::Evenness;
 use self::groups::Groups;
-use super::guard::{Allowance, Guard, Narrowness, Observation, Scope};
+use super::guard::{Allowance, FEW, Guard, Narrowness, Observation, Scope};
+use super::traffic::Report;
 use super::{Outcome, Tally};
 use crate::Instant;
 use crate::support::{Prefetch, TokenBucket};
 
 /// Against the guess, the crowd weighs as much as this many messages for each other address.
 const WEIGHT_OF_ADDRESS: f32 = 16.0;
+/// One address must not decide for others. So two must each lose this share of what all lose together.
+const PART_IN_LOSS: f32 = 0.25;
 
 /// A stream's hold on its address's entry.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -51,6 +56,8 @@ pub(crate) struct Crowd {
     pool: Pool,
     groups: Groups,
     bottleneck: Bottleneck,
+    /// Of all addresses together, while they are few.
+    evenness: Evenness,
 }
 
 impl Crowd {
@@ -177,10 +184,37 @@ impl Crowd {
             Narrowness::Overrun { .. } => address.streams == 1,
             Narrowness::Overflow { .. } => address.streams == 1 && address.group.is_none(),
             Narrowness::Policer { .. } => address.streams <= 2 && address.group.is_none(),
+            Narrowness::Even { .. } => true,
         };
         if is_heard {
             address.guard.on_narrow_link(now, link);
         }
+    }
+
+    /// Looks for a policer in front of one address, or of a few that are all there is.
+    pub(super) fn on_report(&mut self, now: Instant, seat: Seat, report: &Report) {
+        let are_few = (2..=FEW).contains(&self.addresses.len());
+        let Address {
+            evenness, guard, ..
+        } = &mut *self.addresses[seat.0 as usize];
+        let has_acquitted = || guard.has_cleared_lasting_loss();
+        if let Some(link) = evenness.observe(now, report, has_acquitted) {
+            self.evenness = Evenness::default();
+            self.on_narrow_link(now, seat, link);
+        } else if are_few
+            && let Some(link @ Narrowness::Even { loss, .. }) =
+                self.evenness.observe(now, report, has_acquitted)
+            && self.addresses_that_lose(PART_IN_LOSS * loss) > 1
+        {
+            for (_, address) in &mut self.addresses {
+                address.guard.on_narrow_link(now, link);
+            }
+        }
+    }
+
+    fn addresses_that_lose(&self, share: f32) -> usize {
+        let addresses = self.addresses.iter().map(|(_, address)| address);
+        (addresses.filter(|address| address.pool.tally.loss() > share)).count()
     }
 
     pub(super) fn on_mark(&mut self, now: Instant, seat: Seat) {

@@ -178,6 +178,11 @@ impl Guard {
         self.symptoms.own_loss() > PLAUSIBLE_LOSS
     }
 
+    /// Whether loss that never ends has had its trial, and was not the copies' doing.
+    pub(super) fn has_cleared_lasting_loss(&self) -> bool {
+        self.lingering.has_outlasted_a_trial()
+    }
+
     /// Whether a wide step has just found that other streams' copies cause the trouble.
     pub(super) fn take_blame_for_all(&mut self) -> bool {
         core::mem::take(&mut self.blames_all)
@@ -246,14 +251,14 @@ impl Guard {
         }
     }
 
-    /// A lone stream's bytes arrive more slowly than they leave.
+    /// Bytes arrive more slowly than they leave.
     pub(super) fn on_narrow_link(&mut self, now: Instant, link: Narrowness) {
         let suspicion = match link {
-            Narrowness::Overflow { .. } => Suspicion::Slight,
+            Narrowness::Overflow { .. } | Narrowness::Even { .. } => Suspicion::Slight,
             Narrowness::Overrun { .. } => Suspicion::Fair,
             Narrowness::Policer { .. } => Suspicion::Strong,
         };
-        if self.trial().is_some() && suspicion == Suspicion::Slight {
+        if self.trial().is_some() && !link.is_proof() {
             return;
         }
         if let Some(alarm) = self.symptoms.judge_narrow_link(link) {

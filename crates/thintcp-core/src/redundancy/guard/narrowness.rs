@@ -1,4 +1,4 @@
-//! What a stream has measured of a link that is too narrow for its copies.
+//! What has been measured of a link that is too narrow for the copies.
 
 use super::Allowance;
 
@@ -17,6 +17,9 @@ pub(in crate::redundancy) enum Narrowness {
     /// It has `carried` so many bytes for each that would have left without copies, at one rate,
     /// and dropped the rest. Very heavy random loss can look the same, and has its alibi.
     Policer { carried: f32 },
+    /// It has `carried` so many, more evenly than random `loss` would let it. That may be chance, so
+    /// a trial must confirm it.
+    Even { carried: f32, loss: f32 },
 }
 
 impl Narrowness {
@@ -24,15 +27,22 @@ impl Narrowness {
     pub(super) fn allowance(self) -> Allowance {
         match self {
             Self::Overflow { .. } => Allowance::BUNDLES,
-            Self::Policer { carried } if FILL * carried > 1.0 + LEAST_RATIO => {
+            Self::Policer { carried } | Self::Even { carried, .. }
+                if FILL * carried > 1.0 + LEAST_RATIO =>
+            {
                 Allowance::up_to(FILL * carried - 1.0)
             }
-            Self::Overrun { .. } | Self::Policer { .. } => Allowance::NOTHING,
+            Self::Overrun { .. } | Self::Policer { .. } | Self::Even { .. } => Allowance::NOTHING,
         }
+    }
+
+    /// Whether it speaks against the copies by itself. A lossy spell can pass for the others.
+    pub(super) fn is_proof(self) -> bool {
+        matches!(self, Self::Overrun { .. } | Self::Policer { .. })
     }
 
     /// Whether the stream takes nearly all that a policer allows, so that any copy empties its bucket.
     pub(super) fn leaves_no_room(self) -> bool {
-        matches!(self, Self::Policer { carried } if FILL * carried < 1.0)
+        matches!(self, Self::Policer { carried } | Self::Even { carried, .. } if FILL * carried < 1.0)
     }
 }

@@ -254,17 +254,18 @@ impl Symptoms {
     /// Takes what a stream has found of its `link`.
     pub(super) fn judge_narrow_link(&self, link: Narrowness) -> Option<Alarm> {
         let narrowness = Some(link);
+        let alarm_for_loss = |loss| {
+            Some(Alarm {
+                narrowness,
+                ..self.alarm_for(loss)
+            })
+        };
         let (queue, is_excused) = match link {
             Narrowness::Overrun { queue } => (queue, false),
             Narrowness::Overflow { queue } => (queue, queue < self.queue_limit(true, Stance::Wary)),
             // Its holes keep back the news of its losses, so it is tried like loss that has lingered.
-            Narrowness::Policer { .. } => {
-                let alarm = self.alarm_for(POLICED_LOSS);
-                return Some(Alarm {
-                    narrowness,
-                    ..alarm
-                });
-            }
+            Narrowness::Policer { .. } => return alarm_for_loss(POLICED_LOSS),
+            Narrowness::Even { loss, .. } => return alarm_for_loss(loss),
         };
         let evidence = self.recent.with_queue(queue, queue.min(NEW_LONE_QUEUE));
         (evidence.has_copies() && !is_excused).then_some(Alarm {

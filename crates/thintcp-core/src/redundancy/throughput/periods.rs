@@ -1,6 +1,7 @@
 //! The bytes that left and arrived in some periods, and what those say of a link.
 
 use crate::Instant;
+use crate::redundancy::traffic::HARDLY_COPIED;
 
 /// A run is judged from so many periods on, and begins anew after so many.
 const SHORTEST_RUN: f32 = 4.0;
@@ -45,8 +46,6 @@ const HELD_UP_PERIODS: f32 = 5.0;
 const SPARING_PERIODS: f32 = 8.0;
 const SPARING_SHARE: f32 = 0.4;
 const SPARING_LOSS: f32 = 0.2;
-/// Without copies, the offer is within this of the plain bytes.
-const HARDLY_COPIED: f32 = 1.4;
 
 #[derive(Debug, Default, Clone, Copy)]
 pub(super) struct Bytes {

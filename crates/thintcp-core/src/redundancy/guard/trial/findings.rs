@@ -13,6 +13,8 @@ pub(super) const SIGNIFICANT: f32 = 2.5;
 const CERTAIN: f32 = 4.0;
 /// An alarm picks the worst moments, so loss has eased only below this share of what it was.
 const EASED: f32 = 0.6;
+/// Evenness that is chance comes with a loss that is overstated, so there it must fall below this share.
+const GONE: f32 = 0.25;
 /// A queue must halve. But a plateau gets only a gentle cut, so among suspects this share will do.
 const EASED_PLATEAU: f32 = 0.75;
 /// Above this loss, or that at the alarm, a link may be so full that only the last step shows anything.
@@ -54,7 +56,18 @@ impl Trial {
         self.alarm.evidence.fall_in_loss(&self.step.result)
     }
 
+    pub(super) fn is_for_evenness(&self) -> bool {
+        matches!(self.alarm.narrowness, Some(Narrowness::Even { .. }))
+    }
+
+    pub(super) fn has_loss_gone(&self) -> bool {
+        self.step.result.loss() < GONE * self.alarm.evidence.loss()
+    }
+
     pub(super) fn has_eased(&self) -> bool {
+        if self.is_for_evenness() {
+            return self.fall() > SIGNIFICANT && self.has_loss_gone();
+        }
         let (before, after) = (self.alarm.evidence.loss(), self.step.result.loss());
         let is_gentle =
             self.alarm.is_plateau && self.is_suspect() && self.alarm.evidence.is_shared();

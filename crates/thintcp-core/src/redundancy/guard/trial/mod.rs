@@ -132,9 +132,9 @@ impl Trial {
         self.alarm.narrowness.is_some()
     }
 
-    /// Whether the link's rate alone speaks against the copies. A lossy spell can pass for an overflow.
+    /// Whether the link's rate alone speaks against the copies.
     pub(super) fn is_for_measured_limit(&self) -> bool {
-        (self.alarm.narrowness).is_some_and(|link| !matches!(link, Narrowness::Overflow { .. }))
+        self.alarm.narrowness.is_some_and(Narrowness::is_proof)
     }
 
     /// Whether the trouble came with a queue, if only a short one.
@@ -216,7 +216,7 @@ impl Trial {
             self.cut_to_nothing(now);
             return None;
         }
-        let (messages, is_overdue) = (self.step.result.messages, watched >= PATIENCE);
+        let (messages, is_overdue) = (self.step.result.messages, watched >= self.patience());
         let has_enough = !self.is_for_loss() || messages >= enough || is_overdue;
         if messages > 0.0 && self.drains_too_slowly(watched) {
             return Some(self.verdict(scope));
@@ -240,6 +240,14 @@ impl Trial {
             _ => return Some(self.verdict(scope)),
         }
         None
+    }
+
+    /// A sparse stream needs longer to show that mild loss has gone. While it has, waiting costs nothing.
+    fn patience(&self) -> Span {
+        match self.is_for_evenness() && self.has_loss_gone() {
+            true => PATIENCE * 3,
+            false => PATIENCE,
+        }
     }
 
     /// Several streams may not be all that fills their link, so nothing says how fast their plateau falls.
@@ -318,7 +326,9 @@ fn first_cut(alarm: &Alarm) -> Allowance {
     // A queue that is this far beyond its limit leaves no time for two steps.
     let is_urgent = (evidence.queue()).is_some_and(|queue| queue >= 3.0 * evidence.queue_limit);
     match alarm.narrowness {
-        Some(link @ Narrowness::Policer { .. }) => return link.allowance(),
+        Some(link @ (Narrowness::Policer { .. } | Narrowness::Even { .. })) => {
+            return link.allowance();
+        }
         _ if !is_deep || is_urgent => return Allowance::NOTHING,
         Some(link) => return link.allowance(),
         None => {}

@@ -139,6 +139,12 @@ pub struct Config {
     pub ttl: u8,
     /// The type of service, or traffic class. Its two ECN bits are ignored. Default: 0.
     pub tos: u8,
+
+    /// For the simulated host of shadow mode. As in Linux, the congestion window counts packets,
+    /// small retransmissions merge, any echo of an earlier timestamp undoes a reduction, and
+    /// repeated loss does not lower the segment size.
+    #[doc(hidden)]
+    pub imitates_linux: bool,
 }
 
 impl Default for Config {
@@ -183,6 +189,7 @@ impl Default for Config {
             max_segment_size: None,
             ttl: ip::DEFAULT_TTL,
             tos: 0,
+            imitates_linux: false,
         }
     }
 }

@@ -212,7 +212,7 @@ fn shadow_mode_notices_a_policer_that_drops_its_trailers() {
 fn players_who_have_lost_nothing_give_up_their_copies_on_a_full_link() {
     for (count, load, queue, repeats, shadow) in [
         (2, 65, 12, 24, false),
-        (2, 65, 5, 24, true),
+        (2, 65, 5, 96, true),
         (160, 50, 5, 4, false),
     ] {
         let [off, on] = off_and_on(&format!(

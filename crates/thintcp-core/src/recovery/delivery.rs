@@ -32,6 +32,8 @@ pub(crate) struct Delivery {
     pub(crate) advance: u64,
     /// Bytes newly acknowledged or SACKed.
     pub(crate) bytes: u64,
+    /// The records that hold them.
+    pub(crate) records: u32,
     /// It reports a segment above a hole ([RFC 5681 §2], [RFC 6675 §2]).
     ///
     /// [RFC 5681 §2]: https://www.rfc-editor.org/rfc/rfc5681#section-2
@@ -54,6 +56,7 @@ impl Delivery {
             return;
         }
         self.bytes += u64::from(record.len);
+        self.records += 1;
         if !record.was_resent() && self.lowest_original.is_none_or(|end| record.end() < end) {
             self.lowest_original = Some(record.end());
         }

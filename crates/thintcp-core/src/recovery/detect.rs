@@ -42,7 +42,8 @@ impl LossRecovery {
     ) -> Outcome {
         let mut outcome = Outcome::default();
         let spurious_timeout = self.frto.on_ack(delivery, board, self.until);
-        if self.undo.on_ack(delivery, board.flight) && cx.config.undo || spurious_timeout {
+        if self.undo.on_ack(cx.config, delivery, board.flight) && cx.config.undo || spurious_timeout
+        {
             self.take_back(board);
             outcome.undo = true;
         } else if self.phase_is_over(board, delivery) {

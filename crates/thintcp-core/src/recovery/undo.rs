@@ -10,9 +10,9 @@ use alloc::boxed::Box;
 use core::ops::Range;
 
 use super::Delivery;
-use crate::Instant;
 use crate::send::{Flight, Record};
 use crate::support::LazyDeque;
+use crate::{Config, Instant};
 
 /// Retransmissions remembered at most. A forgotten one only forgoes an undo.
 const MAX_REMEMBERED: usize = 4096;
@@ -185,7 +185,7 @@ impl Undo {
     }
 
     /// Returns whether the episode has proved needless.
-    pub(super) fn on_ack(&mut self, delivery: &Delivery, flight: &Flight) -> bool {
+    pub(super) fn on_ack(&mut self, config: &Config, delivery: &Delivery, flight: &Flight) -> bool {
         if delivery.repaired {
             self.cancel();
         }
@@ -200,7 +200,8 @@ impl Undo {
         let acks_survived = delivery.dsack.is_none() && (self.peer_reports || !flight.is_empty());
         let all_reported =
             episode.unreported == Some(0) && flight.acked() >= episode.highest_resent;
-        (predates && acks_survived) || (all_reported && self.trusts_dsacks())
+        (predates && (acks_survived || config.imitates_linux))
+            || (all_reported && self.trusts_dsacks())
     }
 
     /// Forgets all retransmissions, once they are acknowledged.

@@ -71,7 +71,8 @@ impl Copier {
         let free = view.mss.saturating_sub(records[index].len.into());
         if !bundling && !filling {
             // Lost neighbours must go anyway, and together they spare a full link their headers.
-            let joins = is_adaptive(cx.config) && self.may_overlap(cx.config);
+            let joins =
+                cx.config.imitates_linux || (is_adaptive(cx.config) && self.may_overlap(cx.config));
             let is_lost = |record: &Record| joins && record.is_thin() && record.fate == Fate::Lost;
             return index..Room::new(cx.config, free).extend_forward(view, index + 1, is_lost);
         }

@@ -161,7 +161,7 @@ impl FlowFile {
             (sender.config()).map_err(|error| Fault::within(&format!("{table}.tcp"), error))?;
         let shadow = (self.shadow.unwrap_or(file.shadow).0).then(|| sender.clone());
         if shadow.is_some() {
-            sender.redundancy = Redundancy::Off;
+            (sender.redundancy, sender.imitates_linux) = (Redundancy::Off, true);
         }
         Ok(Group {
             name,

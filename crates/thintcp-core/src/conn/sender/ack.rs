@@ -131,6 +131,7 @@ impl Sender {
             dsack: duplicate.map(|block| self.recovery.classify(block, feedback.echoed_tick)),
             advance: feedback.ack - acked,
             bytes: 0,
+            records: 0,
             is_duplicate: false,
             is_redundant: false,
             repaired: false,
@@ -271,7 +272,7 @@ impl Sender {
         }
         let ack = cc::Ack {
             now: cx.now,
-            delivered,
+            delivered: self.window_freed(cx.config, delivery, delivered),
             lost,
             in_flight: self
                 .outbox

@@ -5,6 +5,7 @@ mod ack;
 mod control;
 mod outbox;
 mod outcomes;
+mod packets;
 mod path;
 mod timeout;
 mod transmit;
@@ -172,7 +173,9 @@ impl Sender {
                 .records()
                 .get(first_lost)
                 .map_or(cx.now, |record| record.first_sent),
-            flight: self.outbox.flight.size().min(self.control.window().bytes()),
+            flight: (self.outbox.flight.size())
+                .max(self.window_in_use(cx.config))
+                .min(self.control.window().bytes()),
             loss_rate: self.loss(cx.counters()).total,
             error_rate: self.path.error_rate(cx.config),
             random: cx.shared.random.fraction(),
@@ -184,6 +187,7 @@ impl Sender {
     /// Counts the loss of the oldest record against the size of the packets that carried it.
     fn suspect_black_hole(&mut self, cx: &Context) {
         if let Some(head) = self.outbox.flight.head()
+            && !cx.config.imitates_linux
             && self.path.on_loss(cx.now, head)
         {
             self.control.resize_segments(&self.path);

@@ -98,6 +98,9 @@ impl Sender {
         let own_model = control.governor.has_own_model;
         let usual =
             (self.recovery).allowance(&outbox.flight, control.window(), own_model, cx.config);
+        if cx.config.imitates_linux {
+            return self.limit_to_packets(cx.config, usual);
+        }
         if cx.config.redundancy != Redundancy::Adaptive {
             return usual;
         }
@@ -430,9 +433,8 @@ impl Sender {
             range.end - range.start + u64::from(self.path.headers()),
             redundant,
         );
-        self.control
-            .governor
-            .on_sent(self.outbox.flight.sent(), self.outbox.flight.pipe());
+        let in_use = self.window_in_use(cx.config);
+        (self.control.governor).on_sent(self.outbox.flight.sent(), in_use);
         self.timer.start(cx, &self.path.rtt);
         self.control.last_sent = cx.now;
         self.peer.on_data_sent(cx.now);

@@ -1,8 +1,7 @@
 //! Tells a policer from random loss, by how evenly bytes arrive.
 //!
 //! A policer drops only when its bucket is empty. So between any two drops it passes just what it
-//! has earned in that time (Flach et al. 2016, *An Internet-Wide Analysis of Traffic Policing*).
-//! Random loss passes more at one time and less at another.
+//! has earned in that time. Random loss passes more at one time and less at another.
 
 use alloc::boxed::Box;
 

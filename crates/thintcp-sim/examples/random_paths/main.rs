@@ -1,6 +1,6 @@
 //! Draws wide paths with troubles of their own, such as other people's queues, and prints how late
 //! their players are without copies, with `rdb`, and with the adaptive policy. A number is the seed of
-//! the draw. With `shadow`, the adaptive copies are shadow mode's.
+//! the draw. With `shadow`, the adaptive copies are shadow mode's, and `off` is its host alone.
 
 mod trouble;
 
@@ -65,7 +65,7 @@ fn play(path: &Path, game: (u32, u32, u32), shadow: bool) -> Result<Game, FileEr
         "warm_up = '12s'\nduration = '{seconds}s'\nrepeats = {repeats}\npath.recording = '{}'
         flow = [{{ profile = 'tick20', count = {players} }}]
         case = [
-            {{ name = 'off', tcp.redundancy = 'off' }},
+            {{ name = 'off', tcp.redundancy = 'off', shadow = {shadow} }},
             {{ name = 'rdb', tcp.redundancy = 'rdb' }},
             {{ name = 'ours', tcp.redundancy = 'adaptive', shadow = {shadow} }},
         ]",

@@ -12,12 +12,10 @@ impl Sender {
     /// The bytes in the network, as the window counts them.
     #[inline]
     pub(super) fn window_in_use(&self, config: &Config) -> u64 {
-        self.outbox.flight.pipe()
-            + if config.imitates_linux {
-                self.padding()
-            } else {
-                0
-            }
+        match config.imitates_linux {
+            true => self.outbox.flight.pipe() + self.padding(),
+            false => self.outbox.flight.pipe(),
+        }
     }
 
     /// The part of `allowance` that the window has whole packets for.

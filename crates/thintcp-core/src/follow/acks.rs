@@ -209,9 +209,11 @@ impl Stream {
     ///
     /// [RFC 3522 §3.2]: https://www.rfc-editor.org/rfc/rfc3522#section-3.2
     fn needed_retransmission(&self, record: &Record, ack: &Ack) -> bool {
-        let stamps = ack
-            .echo
-            .zip(self.recovery.and_then(|recovery| recovery.timestamp));
+        let stamps = ack.echo.zip(
+            self.recovery
+                .as_ref()
+                .and_then(|recovery| recovery.timestamp),
+        );
         record.retransmissions > 0
             && ack.duplicate.is_none()
             && stamps.is_none_or(|(echo, retransmitted)| echo.since(retransmitted) >= 0)
@@ -249,7 +251,7 @@ impl Stream {
 
     fn on_loss(&mut self, cx: &mut Context, record: &Record, filler: Transmission) -> Repair {
         let by_copy = record.retransmissions == 0
-            || (self.recovery).is_some_and(|recovery| filler.sent_at < recovery.began);
+            || (self.recovery.as_ref()).is_some_and(|recovery| filler.sent_at < recovery.began);
         cx.count(|c| &mut c.losses_repaired, by_copy.into());
 
         // Some firewalls drop a segment that spans several of the host's.

@@ -129,7 +129,7 @@ impl Follower {
         self.past = watches.iter().map(past_of).collect();
         self.watches = watches;
         for (slot, watch) in kept {
-            self.table[slot].watch = watch;
+            self.table[slot].set_watch(watch);
             let protects = self.watches[watch].protects(&self.table[slot].stream.flow);
             self.drive(slot, |stream, cx| stream.reconfigure(cx, protects));
         }
@@ -234,15 +234,16 @@ impl Follower {
     pub fn figures(&self) -> impl Iterator<Item = (&Watch, Figures)> {
         let mut figures = self.past.clone();
         for entry in self.table.iter() {
-            figures[entry.watch].connections += 1;
-            entry.add_to(&mut figures[entry.watch]);
+            figures[entry.watch()].connections += 1;
+            entry.add_to(&mut figures[entry.watch()]);
         }
         self.watches.iter().zip(figures)
     }
 
     /// The connections that are being followed.
     pub fn connections(&self) -> impl Iterator<Item = Followed> {
-        (self.table.iter()).map(|entry| entry.describe(self.now, &self.watches[entry.watch].config))
+        (self.table.iter())
+            .map(|entry| entry.describe(self.now, &self.watches[entry.watch()].config))
     }
 
     /// Lets a stream act, and queues it for the copies that this may call for.
@@ -266,7 +267,7 @@ impl Follower {
             slot: slot as u32,
             generation: 0,
         };
-        let config = &self.watches[entry.watch].config;
+        let config = &self.watches[entry.watch()].config;
         let cx = &mut Context::new(self.now, id, config, &mut entry.counters, &mut self.shared);
         if core::mem::replace(&mut entry.gaps, self.gaps) != self.gaps {
             entry.stream.forget();
@@ -276,9 +277,9 @@ impl Follower {
 
     fn remove(&mut self, slot: usize) {
         let mut entry = self.table.remove(slot);
-        entry.add_to(&mut self.past[entry.watch]);
+        entry.add_to(&mut self.past[entry.watch()]);
         if let Some(hook) = &mut self.close_hook {
-            hook(entry.describe(self.now, &self.watches[entry.watch].config));
+            hook(entry.describe(self.now, &self.watches[entry.watch()].config));
         }
         entry.stream.close(&mut self.shared);
         self.timers.set(slot, None);

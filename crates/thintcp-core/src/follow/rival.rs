@@ -16,7 +16,8 @@ const BACKOFF_MICROS: u64 = 150_000;
 
 #[derive(Debug, Default)]
 pub(super) struct Rival {
-    last_own_copy: Option<Instant>,
+    /// Until then, the other's copy would have crossed one of its own.
+    collides_until: Instant,
     leads_until: Instant,
 }
 
@@ -30,12 +31,11 @@ impl Rival {
     }
 
     pub(super) fn on_own_copy(&mut self, now: Instant) {
-        self.last_own_copy = Some(now);
+        self.collides_until = now + COLLISION;
     }
 
     pub(super) fn on_its_copy(&mut self, now: Instant, random: &mut Random) {
-        let collided = (self.last_own_copy).is_some_and(|own| now.since(own) < COLLISION);
-        self.leads_until = match collided {
+        self.leads_until = match now < self.collides_until {
             true => now + Span::from_micros(random.bits() % BACKOFF_MICROS),
             false => now + PATIENCE,
         };

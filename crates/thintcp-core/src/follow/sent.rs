@@ -1,5 +1,6 @@
 //! What a segment of the host's adds to a stream, and when it casts doubt on it.
 
+use alloc::boxed::Box;
 use core::ops::Range;
 
 use super::Outgoing;
@@ -153,10 +154,12 @@ impl Stream {
             self.rival.on_its_copy(cx.now, &mut cx.shared.random);
             self.charge(cx, wire, wire);
         } else {
-            let recovery = self.recovery.get_or_insert(Recovery {
-                began: cx.now,
-                timestamp: None,
-                until: 0,
+            let recovery = self.recovery.get_or_insert_with(|| {
+                Box::new(Recovery {
+                    began: cx.now,
+                    timestamp: None,
+                    until: 0,
+                })
             });
             recovery.timestamp = seen.template.timestamps.map(|stamps| stamps.value);
             recovery.until = recovery.until.max(held.end);

@@ -92,7 +92,8 @@ pub(super) struct Stream {
     pub(super) acks_of_unseen: u8,
     /// When the host last sent a segment that fitted in.
     pub(super) last_sent: Instant,
-    pub(super) recovery: Option<Recovery>,
+    /// Boxed, since copies spare the host nearly all retransmissions.
+    pub(super) recovery: Option<Box<Recovery>>,
     pub(super) peer: Peer,
     pub(super) marks: Marks,
     pub(super) rtt: Rtt,

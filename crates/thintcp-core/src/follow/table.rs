@@ -19,7 +19,8 @@ use crate::{Config, Counters, Instant};
 pub(super) struct Entry {
     pub(super) stream: Stream,
     pub(super) counters: Counters,
-    pub(super) watch: usize,
+    /// Its index. There are no more watches than ports.
+    watch: u16,
     /// What its timer is set to.
     pub(super) deadline: Option<Instant>,
     pub(super) is_ready: bool,
@@ -32,11 +33,19 @@ impl Entry {
         Self {
             stream,
             counters: Counters::default(),
-            watch,
+            watch: watch as u16,
             deadline: None,
             is_ready: false,
             gaps,
         }
+    }
+
+    pub(super) fn watch(&self) -> usize {
+        self.watch.into()
+    }
+
+    pub(super) fn set_watch(&mut self, watch: usize) {
+        self.watch = watch as u16;
     }
 
     /// Leaves out the counters that most packets do not change.

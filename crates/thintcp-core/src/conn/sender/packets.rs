@@ -20,10 +20,11 @@ impl Sender {
 
     /// The part of `allowance` that the window has whole packets for.
     #[cold]
-    pub(super) fn limit_to_packets(&self, config: &Config, allowance: u64) -> u64 {
-        let mss = self.path.mss();
-        let free = (self.control.window().bytes()).saturating_sub(self.window_in_use(config));
-        match self.padding() {
+    pub(super) fn limit_to_packets(&self, allowance: u64) -> u64 {
+        let (mss, padding) = (self.path.mss(), self.padding());
+        let in_use = self.outbox.flight.pipe() + padding;
+        let free = self.control.window().bytes().saturating_sub(in_use);
+        match padding {
             0 => allowance,
             _ => allowance.min(free - free % mss),
         }

@@ -99,7 +99,7 @@ impl Sender {
         let usual =
             (self.recovery).allowance(&outbox.flight, control.window(), own_model, cx.config);
         if cx.config.imitates_linux {
-            return self.limit_to_packets(cx.config, usual);
+            return self.limit_to_packets(usual);
         }
         if cx.config.redundancy != Redundancy::Adaptive {
             return usual;
